@@ -1,0 +1,60 @@
+"""The windows that a method is given."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rigbench.contracts.catalogue import Channel
+
+
+@dataclass(frozen=True, kw_only=True)
+class Batch:
+    """Read-only windows of one role. Nothing in it names a file or a date."""
+
+    x: np.ndarray
+    """(windows, features) as float64, or for a raw view (windows, channels, samples) as float32"""
+    run: np.ndarray
+    """(windows,) anonymous codes from 0. In a query, each bag has its own."""
+    order: np.ndarray
+    """(windows,) each window's place in time within its run, or in a query within its bag"""
+    speed_rpm: np.ndarray
+    """(windows,) nominal shaft speed, NaN where unknown"""
+    classes: tuple[str, ...]
+    """The support's labels (for source batches, their own), in string order."""
+    states: np.ndarray
+    """(classes, components) each class's levels"""
+    components: tuple[str, ...] = ()
+    level_counts: tuple[int, ...] = ()
+    channels: tuple[Channel, ...] = ()
+    feature_names: tuple[str, ...] = ()
+    sample_rate: float = 0.0
+    truth: tuple[np.ndarray, np.ndarray] | None = None
+    """`y` and `levels`, where the role has labels."""
+
+    def __post_init__(self) -> None:
+        for array in (self.x, self.run, self.order, self.speed_rpm, self.states, *(self.truth or ())):
+            array.setflags(write=False)
+
+    def __len__(self) -> int:
+        return len(self.x)
+
+    @property
+    def y(self) -> np.ndarray:
+        """(windows,) indices into `classes`. In validation, -1 is a state that the support lacks."""
+        return self._labelled()[0]
+
+    @property
+    def levels(self) -> np.ndarray:
+        """(windows, components) each window's state"""
+        return self._labelled()[1]
+
+    def take(self, rows: np.ndarray) -> "Batch":
+        """The windows at `rows`, which are indices or a mask."""
+        truth = self.truth and (self.y[rows], self.levels[rows])
+        picked = {name: getattr(self, name)[rows] for name in ("x", "run", "order", "speed_rpm")}
+        return replace(self, truth=truth, **picked)
+
+    def _labelled(self) -> tuple[np.ndarray, np.ndarray]:
+        if self.truth is None:
+            raise AttributeError("Query and unlabelled windows have no labels.")
+        return self.truth

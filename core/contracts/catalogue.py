@@ -1,0 +1,150 @@
+"""What a dataset holds, without any signal."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from rigbench.contracts.files import File
+
+Span = tuple[int, int]
+"""The samples `start <= i < stop` of a run."""
+
+HEALTHY_LABELS = ("healthy", "health", "normal", "ok", "good", "baseline")
+
+
+@dataclass(frozen=True)
+class Channel:
+    """`kind` is vibration, current, torque, tacho, acceleration, angular_rate, angle, magnetic or other."""
+
+    name: str
+    kind: str = "other"
+
+
+@dataclass(frozen=True)
+class Run:
+    """One continuous recording."""
+
+    id: str
+    label: str
+    files: tuple[File, ...] = ()
+    """Every file that its signal comes from. Their bytes decide whether cached work still holds."""
+    levels: tuple[int, ...] = ()
+    """Its state: a level for each of the catalogue's components, 0 being healthy."""
+    columns: Mapping[str, str | float] = field(default_factory=dict)
+    """What is known of it: `speed_rpm` (nominal, a number), `load`, `specimen`, `recorded`, ..."""
+    sample_rate: float = 0.0
+    """In hertz. Leave it 0 where only the file tells."""
+    samples: int = 0
+    """Filled in by the core, like `identity`, a hash of its content."""
+    identity: str = ""
+
+    @property
+    def speed_rpm(self) -> float | None:
+        return float(self.columns["speed_rpm"]) if "speed_rpm" in self.columns else None
+
+
+@dataclass(frozen=True)
+class Windowing:
+    """`count` windows of `length` samples, spread evenly. With no count, all that fit end to end."""
+
+    length: int = 4096
+    count: int | None = 8
+
+    def spans(self, samples: int) -> tuple[Span, ...]:
+        """The windows of a run of `samples` samples. They overlap only if they must."""
+        room = samples - self.length
+        if self.count is None:
+            starts = list(range(0, room + 1, self.length))
+        elif self.count == 1:
+            starts = [room // 2]
+        else:
+            # The motor study starts windows on a grid of half a window.
+            stride = self.length // 2 if self.length % 2 == 0 else 1
+            if room // stride < self.count - 1:
+                stride = 1
+            starts = sorted({stride * round(w * (room // stride) / (self.count - 1)) for w in range(self.count)})
+        return tuple((start, start + self.length) for start in starts)
+
+
+@dataclass(frozen=True)
+class Fold:
+    """A division of the classes. Those in neither group are source classes."""
+
+    test: tuple[str, ...]
+    validation: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    """A dataset's runs. The core sorts them by id, and measures them, before a protocol sees them."""
+
+    runs: tuple[Run, ...]
+    channels: tuple[Channel, ...]
+    default_channels: tuple[str, ...] = ()
+    """If empty, every channel but the tachometer."""
+    components: tuple[str, ...] = ()
+    windowing: Windowing = Windowing()
+    folds: tuple[Fold, ...] = ()
+    tacho: str | None = None
+    pulses_per_rev: float = 1.0
+    simulated: bool = False
+    name: str = ""
+    """What tables call the dataset, if not its plugin's name. Never a path."""
+    notes: tuple[str, ...] = ()
+    """What was left out or changed, and why. Every row repeats them, so they hold no local path."""
+
+    @cached_property
+    def classes(self) -> dict[str, tuple[Run, ...]]:
+        """Each label's runs, in string order of label."""
+        members: dict[str, list[Run]] = {}
+        for run in self.runs:
+            members.setdefault(run.label, []).append(run)
+        return {label: tuple(members[label]) for label in sorted(members)}
+
+    @cached_property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(self.classes)
+
+    @cached_property
+    def states(self) -> dict[str, tuple[int, ...]]:
+        """Each label's levels."""
+        return {label: runs[0].levels for label, runs in self.classes.items()}
+
+    @cached_property
+    def level_counts(self) -> tuple[int, ...]:
+        """How many levels each component has, healthy included."""
+        return tuple(max(levels) + 1 for levels in zip(*self.states.values(), strict=True))
+
+    @cached_property
+    def healthy(self) -> str | None:
+        """The label of the healthy state, if there is one."""
+        if self.components:
+            return next((label for label, levels in self.states.items() if not any(levels)), None)
+        return next((label for label in self.labels if label.lower() in HEALTHY_LABELS), None)
+
+    @cached_property
+    def position(self) -> dict[str, int]:
+        """Each run id's index in `runs`."""
+        return {run.id: index for index, run in enumerate(self.runs)}
+
+    def run(self, id: str) -> Run:
+        return self.runs[self.position[id]]
+
+    def spans(self, run: Run) -> tuple[Span, ...]:
+        return self.windowing.spans(run.samples)
+
+    def keep(self, runs: Iterable[Run], note: str = "") -> "Catalogue":
+        """The catalogue of only `runs`, with `note` added if any was left out."""
+        kept = tuple(runs)
+        said = (note,) if note and len(kept) < len(self.runs) else ()
+        return replace(self, runs=kept, notes=self.notes + said)
+
+
+def state_label(components: Sequence[str], levels: Sequence[int]) -> str:
+    """The label of a state that has no name of its own, such as `pump=2+valve=1`."""
+    return "+".join(f"{name}={level}" for name, level in zip(components, levels, strict=True) if level) or "healthy"
+
+
+def some(names: Sequence[str], most: int = 5) -> str:
+    """A list for a message, cut short if it is long."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

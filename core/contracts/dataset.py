@@ -1,0 +1,77 @@
+"""The dataset contract."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+import numpy as np
+import xxhash
+
+from rigbench.contracts.catalogue import Catalogue, Run, Span
+from rigbench.contracts.plugin import Plugin
+
+
+@dataclass(frozen=True)
+class Signal:
+    """A whole recording."""
+
+    values: np.ndarray
+    """(channels, samples)"""
+    channels: tuple[str, ...]
+    sample_rate: float = 0.0
+    """In hertz, or 0 if the file does not tell."""
+
+
+@dataclass(frozen=True)
+class Extent:
+    """What the core must know of a run before it draws tasks."""
+
+    samples: int
+    channels: tuple[str, ...]
+    sample_rate: float = 0.0
+    digest: str = ""
+    """A hash of the samples, which finds one recording saved in two ways. Else the files' bytes serve."""
+
+
+class Dataset(Plugin):
+    """Write `catalogue` and `load`. Override `read` and `measure` too where part of a run is cheaper than all.
+
+    `load`, `read` and `measure` are called from several threads at once.
+    """
+
+    kind: ClassVar[str] = "dataset"
+
+    def catalogue(self) -> Catalogue:
+        """The runs. This is called on every command, so keep it cheap."""
+        raise NotImplementedError(f"{type(self).__name__} must define catalogue(self)")
+
+    def load(self, run: Run) -> Signal:
+        """All of one run."""
+        raise NotImplementedError(f"{type(self).__name__} must define load(self, run)")
+
+    def read(self, run: Run, channels: Sequence[str], spans: Sequence[Span]) -> list[np.ndarray]:
+        """For each span, an array of (channels, samples) at the run's own sample rate."""
+        signal = self.load(run)
+        rows = [signal.channels.index(name) for name in channels]
+        return [signal.values[rows, start:stop] for start, stop in spans]
+
+    def measure(self, run: Run) -> Extent:
+        """The run's extent. The core remembers it for as long as the run's files are unchanged."""
+        signal, digest = self.load(run), xxhash.xxh3_128()
+        for row in np.argsort(signal.channels):
+            digest.update(np.ascontiguousarray(signal.values[row], dtype="<f8").data)
+        return Extent(signal.values.shape[1], signal.channels, signal.sample_rate, digest.hexdigest())
+
+    @classmethod
+    def recognise(cls, path: Path) -> int:
+        """How sure it is that it can read a bare `path`, given as its parameter `path`.
+
+        0: it cannot. 1: a guess from the layout. 2: known file names. 3: a manifest.
+        4: a manifest, and files that need this adapter. The surest dataset is used.
+        """
+        return 0
+
+    def on_hand(self) -> bool:
+        """Whether `bench run` should use it when no dataset is named."""
+        return False

@@ -1,0 +1,73 @@
+"""A page as data. Studies, explanations and inspections build one, and the leaderboard renders it.
+
+Every string is plain text, never markup.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+Cell = str | int | float | None
+
+
+@dataclass(frozen=True)
+class Table:
+    """None is shown as n/a, and a float to four decimals."""
+
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Series:
+    """`low` and `high` are the ends of an interval around each `y`."""
+
+    name: str
+    x: Sequence[str] | Sequence[float]
+    y: Sequence[float | None]
+    low: Sequence[float | None] | None = None
+    high: Sequence[float | None] | None = None
+
+
+@dataclass(frozen=True)
+class Chart:
+    """`ranking` is bars that lie on their side, the first at the top."""
+
+    title: str
+    kind: Literal["bars", "ranking", "lines", "points"]
+    series: Sequence[Series]
+    x_label: str = ""
+    y_label: str = ""
+    log_y: bool = False
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Heatmap:
+    title: str
+    rows: Sequence[str]
+    columns: Sequence[str]
+    values: Sequence[Sequence[float]]
+    row_label: str = ""
+    column_label: str = ""
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Section:
+    """A block that is a string is a paragraph."""
+
+    title: str
+    blocks: Sequence[str | Table | Chart | Heatmap]
+
+
+@dataclass(frozen=True)
+class Document:
+    """Where `simulated` is set, the page says so on every table and figure."""
+
+    title: str
+    sections: Sequence[Section]
+    notices: Sequence[str] = ()
+    simulated: bool = False

@@ -1,0 +1,106 @@
+"""A recording on disk, loose or inside a zip."""
+
+import mmap
+import os
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from rigbench.errors import InputError
+
+MAX_FILE_BYTES = 8 * 2**30
+MAX_EXPANSION = 500
+"""How many times its packed size a zip member may be. Recordings pack 2 to 20 times."""
+
+
+@dataclass(frozen=True)
+class File:
+    """`path` itself, or the `member` of the zip at `path`. Nothing is ever unpacked to disk."""
+
+    path: Path
+    member: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.path}/{self.member}" if self.member else str(self.path)
+
+    @property
+    def name(self) -> str:
+        return PurePosixPath(self.member).name if self.member else self.path.name
+
+    def read(self) -> bytes:
+        """All its bytes."""
+        with self.mapped() as content:
+            return content[:]
+
+    @contextmanager
+    def mapped(self) -> Iterator[bytes | mmap.mmap]:
+        """Its bytes, read from disk only where they are touched unless the file is zipped."""
+        if self.member:
+            with _reading(self), zipfile.ZipFile(self.path) as archive:
+                info = archive.getinfo(self.member)
+                self._check_size(info.file_size, info.compress_size)
+                unpacked = archive.read(info)
+            yield unpacked
+            return
+        with _reading(self), self.path.open("rb") as stream:
+            size = os.fstat(stream.fileno()).st_size
+            self._check_size(size, size)
+            content = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+        yield content  # Unmapped once the last array that points into it is gone.
+
+    def _check_size(self, size: int, packed: int) -> None:
+        if size == 0:
+            raise InputError(f"{self} is empty. Copy it again, or remove it from the dataset.")
+        if size > MAX_FILE_BYTES:
+            raise InputError(f"{self} is over the limit of {MAX_FILE_BYTES >> 30} GiB a file. Split it into pieces.")
+        if size > max(2**26, MAX_EXPANSION * packed):
+            raise InputError(f"{self} expands over {MAX_EXPANSION} times. If you trust it, unpack it yourself.")
+
+
+def files_in(path: Path) -> list[File]:
+    """The files of a folder (at any depth) or a zip, and of the zips in that folder, sorted.
+
+    Hidden files and macOS sidecars are left out.
+    """
+    if not path.exists():
+        raise InputError(f"{path} does not exist. Check the path.")
+    found = []
+    for loose in sorted(_walk(path)) if path.is_dir() else [path]:
+        if loose.suffix.lower() != ".zip":
+            found.append(File(loose))
+            continue
+        with _reading(File(loose)), zipfile.ZipFile(loose) as archive:
+            names = sorted(info.filename for info in archive.infolist() if not info.is_dir())
+        found += [File(loose, name) for name in names if not any(map(_hidden, PurePosixPath(name).parts))]
+    return found
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    seen = set()
+    for root, folders, names in os.walk(folder, followlinks=True):
+        real = os.path.realpath(root)
+        folders[:] = [] if real in seen else sorted(name for name in folders if not _hidden(name))
+        if real not in seen:
+            yield from (Path(root, name) for name in names if not _hidden(name))
+        seen.add(real)
+
+
+def _hidden(name: str) -> bool:
+    return name.startswith(".") or name == "__MACOSX"
+
+
+@contextmanager
+def _reading(file: File) -> Iterator[None]:
+    try:
+        yield
+    except (FileNotFoundError, KeyError):
+        raise InputError(f"{file} does not exist. Restore it, or correct its name.") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {file}: {error.strerror}.") from None
+    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+        raise InputError(f"{file} is damaged or cut short ({error}). Download it again.") from None
+    except (NotImplementedError, RuntimeError) as error:
+        raise InputError(f"Cannot unpack {file} ({error}). Unpack it yourself, and give the folder.") from None

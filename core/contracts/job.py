@@ -1,0 +1,45 @@
+"""A request for rows."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from rigbench.contracts.dataset import Dataset
+from rigbench.contracts.method import Analysis, Budget, Method
+from rigbench.contracts.plugin import Spec
+from rigbench.contracts.protocol import Draw, Protocol
+from rigbench.errors import InputError
+
+DRAWS = {"full": Draw(), "quick": Draw(seeds=(42,), episodes=2)}
+
+
+@dataclass(frozen=True)
+class Job:
+    """One method under one protocol on one dataset. It gives a row for each of the protocol's settings."""
+
+    dataset: Dataset | str | Spec
+    protocol: Protocol | str | Spec
+    method: Method | str | Spec
+    channels: tuple[str, ...] | None = None
+    """Names or kinds."""
+    window: int | None = None
+    windows: int | Literal["all"] | None = None
+    seeds: tuple[int, ...] | None = None
+    episodes: int | None = None
+    budget: Budget = "full"
+    dev: bool = False
+    analyses: tuple[Analysis, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.budget not in DRAWS:
+            raise InputError(f"The budget is 'quick' or 'full', not {self.budget!r}.")
+        counts = {"window": self.window, "windows": self.windows, "episodes": self.episodes}
+        for name, value in counts.items():
+            if not (value is None or (isinstance(value, int) and value > 0) or (name, value) == ("windows", "all")):
+                raise InputError(f"`{name}` must be a whole number from 1 up, not {value!r}.")
+        if any(not isinstance(seed, int) or not 0 <= seed < 2**31 for seed in self.seeds or ()):
+            raise InputError(f"Seeds must be whole numbers from 0 to {2**31 - 1}, not {self.seeds}.")
+
+    @property
+    def draw(self) -> Draw:
+        usual = DRAWS[self.budget]
+        return Draw(tuple(sorted(set(self.seeds or usual.seeds))), self.episodes or usual.episodes)

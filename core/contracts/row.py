@@ -1,0 +1,125 @@
+"""One row of the leaderboard, as it is stored: everything that scoring needs, and no score."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from rigbench.contracts.catalogue import Catalogue
+from rigbench.contracts.method import Budget, Decision, Tables
+from rigbench.contracts.protocol import ROLES, Grant, Promise, Task
+
+
+@dataclass(frozen=True, kw_only=True)
+class Header:
+    """What was run, how, and where. It holds no local path and no user name."""
+
+    id: str
+    """A hash of what makes this row itself: data, protocol, setting, method, parameters, view, budget and seeds."""
+    dataset: str
+    dataset_spec: str
+    data_id: str
+    """A hash of the dataset's content, whatever its folder and files are called."""
+    protocol: str
+    """With the parameters that differ from its defaults, as on the command line."""
+    setting: str
+    method: str
+    variant: str
+    """The method with its `parameters`, as on the command line."""
+    parameters: dict[str, Any]
+    """Those that differ from the method's defaults."""
+    channels: tuple[str, ...] = ()
+    channel_kinds: tuple[str, ...] = ()
+    window: int | None = None
+    """Samples a window, and below windows a run, that the method got. Medians where they vary."""
+    windows: int | None = None
+    budget: Budget = "full"
+    dev: bool = False
+    seeds: tuple[int, ...] = ()
+    episodes: int = 0
+    analyses: tuple[str, ...] = ()
+    promise: Promise = Promise()
+    decision: Decision = "mean"
+    status: Literal["ok", "skipped", "failed"] = "ok"
+    reason: str = ""
+    notes: tuple[str, ...] = ()
+    simulated: bool = False
+    uses: tuple[str, ...] = ()
+    """Which of `source`, `unlabelled` and `tacho` the method was given."""
+    signal_s: float | None = None
+    """Seconds of signal behind one decision."""
+    tasks_id: str = ""
+    """Equal for rows with the same tasks on the same content: `rigbench.tasks.identity.tasks_id`."""
+    key: str | None = None
+    """A hash of everything that the probabilities depend on. None if the code has no readable source."""
+    code: str | None = None
+    """A hash of the method's source and its libraries' versions."""
+    features_s: float | None = None
+    """Processor seconds to compute the view of one run, and below seconds for one pretraining, when they were done."""
+    pretrain_s: float | None = None
+    hardware: dict[str, Any] = field(default_factory=dict)
+    libraries: dict[str, str] = field(default_factory=dict)
+    created: str = ""
+    command: str = ""
+    """The command that repeats the row."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Predictions:
+    """All of a row's tasks at once. Query windows go task by task, and within a task run by run."""
+
+    by: Literal["label", "component"]
+    task: np.ndarray
+    """(windows,) the task's index"""
+    run: np.ndarray
+    """(windows,) indices into `catalogue.runs`"""
+    start: np.ndarray
+    """(windows,) the window's first sample"""
+    probabilities: np.ndarray
+    """(windows, columns). By label, column j is `classes[task, j]`. By component, each one's levels in turn."""
+    classes: np.ndarray
+    """(tasks, most classes) the support's labels, as indices into `catalogue.labels`, padded with -1"""
+    support_task: np.ndarray
+    """(pairs,) with `support_run`, the runs that each task trained on"""
+    support_run: np.ndarray
+    fit_s: np.ndarray
+    """(tasks,)"""
+    predict_s: np.ndarray
+    """(tasks,) for the whole query"""
+    task_json: Sequence[str]
+    tables_json: Sequence[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Row:
+    header: Header
+    catalogue: Catalogue
+    """The runs that the protocol drew from, without their files."""
+    predictions: Predictions | None = None
+    """None unless the status is `ok`."""
+    cached: bool = False
+    """Whether this call fitted nothing for it. Its times are then those of the call that did."""
+
+    @cached_property
+    def tasks(self) -> list[Task]:
+        return [task_from_json(text) for text in self.predictions.task_json] if self.predictions else []
+
+    @cached_property
+    def tables(self) -> list[Tables]:
+        """For each task, the method's `describe()` and the analyses' tables."""
+        return [json.loads(text) for text in self.predictions.tables_json] if self.predictions else []
+
+
+def task_to_json(task: Task) -> str:
+    return json.dumps({key: value for key, value in vars(task).items() if value != ()}, default=int)
+
+
+def task_from_json(text: str) -> Task:
+    fields = json.loads(text)
+    for role in ROLES:
+        grants = fields.get(role, ())
+        fields[role] = tuple(Grant(run, spans and tuple(map(tuple, spans))) for run, spans in grants)
+    return Task(**fields)

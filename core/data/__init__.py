@@ -1,0 +1,1 @@
+"""From a dataset's catalogue to the windows that methods see."""

@@ -1,0 +1,52 @@
+"""Loading plugin modules one by one, so that a broken one costs only itself."""
+
+import pkgutil
+import sys
+from collections.abc import Callable, Iterator
+from importlib import import_module
+from importlib.metadata import entry_points
+from pathlib import Path
+from types import ModuleType
+
+import xxhash
+
+from rigbench.errors import InputError
+
+FILE_PREFIX = "rigbench_file_"
+"""Starts the module name of a plugin file. Workers get such modules by value."""
+
+
+def installed(broken: Callable[[str, BaseException], None]) -> Iterator[tuple[str, ModuleType]]:
+    """Each installed plugin module, with its package's name.
+
+    An entry point names a module, or as `package:all` every module in a package.
+    """
+
+    def attempt(name: str) -> ModuleType | None:
+        try:
+            return import_module(name)
+        except (Exception, SystemExit) as error:
+            broken(name, error)
+            return None
+
+    for point in sorted(entry_points(group="rigbench"), key=lambda point: point.value):
+        origin = point.dist.name if point.dist else point.name
+        modules = [attempt(point.module)]
+        if modules[0] and point.attr == "all":
+            inside = pkgutil.iter_modules(modules[0].__path__, f"{point.module}.")
+            modules = [attempt(info.name) for info in inside]
+        yield from ((origin, module) for module in modules if module)
+
+
+def from_file(path: Path) -> ModuleType:
+    """Run a plugin file. It may import the modules that lie beside it."""
+    if not path.is_file():
+        raise InputError(f"The plugin file {path} does not exist. Check the path.")
+    path, source = path.absolute(), path.read_bytes()
+    module = ModuleType(FILE_PREFIX + xxhash.xxh3_64_hexdigest(source))
+    module.__file__ = str(path)
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))
+    sys.modules[module.__name__] = module
+    exec(compile(source, path, "exec", dont_inherit=True), vars(module))
+    return module

@@ -1,0 +1,201 @@
+"""Plugins by kind and name."""
+
+import dataclasses
+import inspect
+import os
+import typing
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from types import ModuleType
+from typing import Any, TypeVar
+
+import pluggy
+
+from rigbench.contracts.dataset import Dataset
+from rigbench.contracts.plugin import Plugin, Spec
+from rigbench.errors import InputError, unknown
+from rigbench.registry import discovery, hooks
+from rigbench.registry.spec import literal, parse
+from rigbench.tracebacks import one_line, own_lines
+
+P = TypeVar("P", bound=Plugin)
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    cls: type[Plugin]
+    preset: Mapping[str, Any]
+    summary: str
+    default: bool
+    origin: str
+    """The package or the file that registered it."""
+
+
+class Registry:
+    """The installed plugins, and those in `files`."""
+
+    def __init__(self, files: Iterable[str | os.PathLike[str]] = ()) -> None:
+        self.broken: dict[str, str] = {}
+        """Why each module that could not be loaded failed."""
+        self.files: dict[str, str] = {}
+        """The file name behind each plugin file's module."""
+        self._entries: dict[str, dict[str, list[Entry]]] = {kind: {} for kind in hooks.HOOKS}
+        for origin, module in discovery.installed(self._note_broken):
+            try:
+                self._add(origin, module)
+            except Exception as error:
+                self._note_broken(module.__name__, error)
+        for path in dict.fromkeys(map(Path, files)):
+            try:
+                module = discovery.from_file(path)
+                added = self._add(path.name, module)
+            except InputError:
+                raise
+            except Exception as error:
+                raise InputError(f"The plugin file {path} failed:\n{own_lines(error)}") from None
+            if not added:
+                raise InputError(f'{path} registers nothing. Put @rigbench.register("a-name") above its class.')
+            self.files[module.__name__] = path.name
+
+    def entries(self, kind: str) -> list[Entry]:
+        """Every plugin of a kind, by name. A name that is registered twice comes twice."""
+        return [entry for _, entries in sorted(self._entries[kind].items()) for entry in entries]
+
+    def entry(self, kind: str, name: str) -> Entry:
+        if name not in self._entries[kind]:
+            error = unknown(kind, name, self._entries[kind])
+            failed = "".join(f"\nThe plugin {module} failed to load: {why}" for module, why in self.broken.items())
+            raise InputError(f"{error}{failed}")
+        first, *others = self._entries[kind][name]
+        if others:
+            raise InputError(
+                f"The {kind} name {name!r} is registered by both {first.origin} and {others[0].origin}. "
+                "Rename one, or uninstall it."
+            )
+        return first
+
+    def build(self, base: type[P], given: P | str | Spec | os.PathLike[str]) -> P:
+        """The plugin of `base`'s kind that a text, a spec or, for a dataset, a bare path stands for."""
+        if isinstance(given, base):
+            return given
+        if base.kind == "dataset" and self._is_path(given):
+            path = Path(typing.cast(str, given)).expanduser()
+            return typing.cast(P, self._recognise(path))
+        spec = parse(given) if isinstance(given, str) else given
+        if not isinstance(spec, Mapping) or "name" not in spec:
+            raise InputError(f"Expected a {base.kind}'s name, or a rigbench.{base.__name__}, but got {given!r}.")
+        entry = self.entry(base.kind, spec["name"])
+        if not issubclass(entry.cls, base):
+            raise InputError(f"{entry.name} cannot be used here: expected a {base.__name__}.")
+        changes = {key: value for key, value in spec.items() if key != "name"}
+        return typing.cast(P, self._make(entry, self._typed(entry, changes)))
+
+    def _make(self, entry: Entry, changes: Mapping[str, Any]) -> Plugin:
+        fields = {field.name: field for field in dataclasses.fields(entry.cls)}  # type: ignore[arg-type]
+        preset = self._typed(entry, entry.preset, trusted=True)
+        values = preset | dict(changes)
+        for name, field in fields.items():
+            if name not in values and field.default is field.default_factory is dataclasses.MISSING:
+                raise InputError(f"{entry.name} needs the parameter `{name}`, as in {entry.name}:{name}=...")
+        declared = {key: value for key, value in values.items() if key in fields}
+        if "options" in fields:
+            declared["options"] = {key: value for key, value in values.items() if key not in fields}
+        plugin = entry.cls(**declared)
+        plugin.named(entry.name, preset)
+        return plugin
+
+    def _typed(self, entry: Entry, values: Mapping[str, Any], trusted: bool = False) -> dict[str, Any]:
+        """Values in their parameters' types. A trusted preset has them already, but for the plugins that it names."""
+        names = {field.name for field in dataclasses.fields(entry.cls)}  # type: ignore[arg-type]
+        hints = typing.get_type_hints(entry.cls) if values else {}
+        typed = {}
+        for key, value in values.items():
+            if key in names - {"options"}:
+                as_given = trusted and not _holds_plugin(hints[key])
+                typed[key] = value if as_given else self._validate(entry, key, hints[key], value)
+            elif "options" in names:
+                typed[key] = literal(value)
+            else:
+                raise unknown(f"parameter of {entry.name}", key, names)
+        return typed
+
+    def _validate(self, entry: Entry, key: str, hint: Any, value: Any) -> Any:
+        from pydantic import ConfigDict, TypeAdapter, ValidationError
+
+        config = ConfigDict(coerce_numbers_to_str=True, arbitrary_types_allowed=True)
+        # Within a tuple, so that the settings are accepted whatever the type is.
+        adapter: TypeAdapter[Any] = TypeAdapter(tuple[hint], config=config)
+        is_none = isinstance(value, str) and value.lower() == "none"
+        problems: list[str] = []
+        for reading in [*([None] if is_none else []), value, [value]]:  # One item may stand for a list of it.
+            try:
+                (result,) = adapter.validate_python((reading,), context=self)
+            except ValidationError as error:
+                problems += [problem["msg"] for problem in error.errors() if reading is value]
+            else:
+                return result.expanduser() if isinstance(result, Path) else result
+        raise InputError(f"{entry.name}: {key}={value} is not valid. {'. Or: '.join(dict.fromkeys(problems))}.")
+
+    def _is_path(self, given: object) -> bool:
+        if not isinstance(given, str):
+            return isinstance(given, os.PathLike)
+        name = given.partition(":")[0]
+        if name in self._entries["dataset"]:
+            # A folder that is named after its dataset is meant, unless the dataset takes no path.
+            return os.path.isdir(given) and "path" in typing.get_type_hints(self.entry("dataset", name).cls)
+        return os.path.exists(os.path.expanduser(given)) or any(mark in name for mark in "/\\.")
+
+    def _recognise(self, path: Path) -> Plugin:
+        if not path.exists():
+            raise InputError(f"{path} does not exist. Give a folder, a runs.csv, a zip, or a name from `bench list`.")
+        entries = self.entries("dataset")
+        sureness = [typing.cast(type[Dataset], entry.cls).recognise(path) for entry in entries]
+        if not any(sureness):
+            raise InputError(
+                f"No dataset recognises {path}. Add a runs.csv with the columns file, label and sample_rate_hz, "
+                "or put each label's recordings in a sub-folder of its own."
+            )
+        return self._make(entries[sureness.index(max(sureness))], {"path": path})
+
+    def _add(self, origin: str, module: ModuleType) -> int:
+        found: list[tuple[str, Entry]] = []
+
+        def register(
+            kind: str, name: str, cls: type[Plugin], /, *, summary: str = "", default: bool = True, **preset: Any
+        ) -> None:
+            if getattr(cls, "kind", None) != kind or kind not in hooks.HOOKS:
+                raise TypeError(
+                    f"{name!r} must subclass rigbench.Dataset, Method, Protocol or Features, as its hook says"
+                )
+            own_doc = vars(cls).get("__doc__") or ""
+            described = "" if own_doc.startswith(f"{cls.__name__}(") else inspect.cleandoc(own_doc).partition("\n")[0]
+            found.append((kind, Entry(name, cls, preset, summary or described, default, origin)))
+
+        manager = pluggy.PluginManager("rigbench")
+        manager.add_hookspecs(hooks)
+        manager.register(module)
+        manager.check_pending()
+        for kind, hook in hooks.HOOKS.items():
+            getattr(manager.hook, hook)(register=partial(register, kind))
+        for cls in vars(module).values():
+            if isinstance(cls, type) and "_registration" in vars(cls) and _belongs(cls, module):
+                name, settings = vars(cls)["_registration"]
+                register(getattr(cls, "kind", ""), name, cls, **settings)
+        for kind, entry in found:
+            self._entries[kind].setdefault(entry.name, []).append(entry)
+        return len(found)
+
+    def _note_broken(self, module: str, error: BaseException) -> None:
+        self.broken[module] = one_line(error)
+
+
+def _belongs(cls: type, module: ModuleType) -> bool:
+    """Whether the module, or one inside it, defines the class and does not merely import it."""
+    return f"{cls.__module__}.".startswith(f"{module.__name__}.")
+
+
+def _holds_plugin(hint: Any) -> bool:
+    return (isinstance(hint, type) and issubclass(hint, Plugin)) or any(map(_holds_plugin, typing.get_args(hint)))

@@ -1,0 +1,114 @@
+"""The one grammar of datasets, methods and protocols: `name:key=value,key=[a,(b:key=value)]`.
+
+Values stay text until a plugin's parameter gives them a type. Quotes protect commas and brackets.
+"""
+
+import json
+import re
+from typing import Any
+
+from rigbench.contracts.plugin import Spec
+from rigbench.errors import InputError
+
+_NAME = re.compile(r"\s*([\w.+-]+)\s*")
+_QUOTED = re.compile(r"""\s*("(?:[^"\\]|\\.)*"|'[^']*')\s*""")
+_BARE = re.compile(r"(?:[^,()\[\]]|\([^,()]*\))*")
+MAX_DEPTH = 20
+
+
+def parse(text: str) -> Spec:
+    parser = _Parser(text)
+    spec = parser.spec(0)
+    if parser.at < len(text):
+        raise parser.error("a comma or the end")
+    return spec
+
+
+def spell(value: Any, nested: bool = False) -> str:
+    """The text that `parse` turns back into this spec or value."""
+    if isinstance(value, dict) and "name" in value:
+        parameters = ",".join(f"{key}={spell(item, True)}" for key, item in value.items() if key != "name")
+        text = f"{value['name']}:{parameters}"
+        return str(value["name"]) if not parameters else f"({text})" if nested else text
+    if isinstance(value, list | tuple):
+        return f"[{','.join(spell(item, True) for item in value)}]"
+    if value is None or isinstance(value, bool):
+        return str(value).lower()
+    text = json.dumps(value) if isinstance(value, dict) else str(value)
+    return text if re.fullmatch(r"""[^,()\[\]"'\s]+""", text) else json.dumps(text, ensure_ascii=False)
+
+
+def literal(value: Any) -> Any:
+    """A value for a parameter that has no declared type: numbers, true, false and none are recognised."""
+    if isinstance(value, list):
+        return [literal(item) for item in value]
+    if not isinstance(value, str):
+        return value
+    words = {"true": True, "false": False, "none": None}
+    if value.lower() in words:
+        return words[value.lower()]
+    if re.fullmatch(r"[+-]?\d+", value):
+        return int(value)
+    return float(value) if re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", value) else value
+
+
+class _Parser:
+    def __init__(self, text: str) -> None:
+        self.text, self.at = text, 0
+
+    def spec(self, depth: int) -> Spec:
+        spec: Spec = {"name": self.name("a name")}
+        more = self.accept(":")
+        while more:
+            key = self.name("a parameter's name")
+            if key in spec:
+                raise InputError(f"`{key}` is given twice in {self.text!r}. Give it once.")
+            self.expect("=")
+            spec[key] = self.value(depth + 1)
+            more = self.accept(",")
+        return spec
+
+    def value(self, depth: int) -> Any:
+        if depth > MAX_DEPTH:
+            raise self.error(f"at most {MAX_DEPTH} levels of brackets")
+        if self.accept("("):
+            spec = self.spec(depth)
+            self.expect(")")
+            return spec
+        if self.accept("["):
+            items: list[Any] = []
+            while not self.accept("]"):
+                if items:
+                    self.expect(",")
+                items.append(self.value(depth + 1))
+            return items
+        if quoted := self.match(_QUOTED):
+            body = quoted[1][1:-1]
+            return re.sub(r'\\(["\\])', r"\1", body) if quoted[1][0] == '"' else body
+        bare = self.match(_BARE)
+        if not bare or not bare[0].strip():
+            raise self.error("a value")
+        return bare[0].strip()
+
+    def match(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        found = pattern.match(self.text, self.at)
+        self.at = found.end() if found else self.at
+        return found
+
+    def name(self, what: str) -> str:
+        if found := self.match(_NAME):
+            return found[1]
+        raise self.error(what)
+
+    def accept(self, mark: str) -> bool:
+        return bool(self.match(re.compile(rf"\s*{re.escape(mark)}\s*")))
+
+    def expect(self, mark: str) -> None:
+        if not self.accept(mark):
+            raise self.error(repr(mark))
+
+    def error(self, expected: str) -> InputError:
+        return InputError(
+            f"Cannot read {self.text!r}: expected {expected} at character {self.at + 1}. "
+            "The form is name:key=value,key=[a,b]; quote a value that holds a comma or a bracket."
+        )

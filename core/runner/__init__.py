@@ -1,0 +1,1 @@
+"""The one loop that fits, times, stores and handles failure."""

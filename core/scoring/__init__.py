@@ -1,0 +1,1 @@
+"""From stored probabilities to scores, intervals and ranks."""

@@ -1,0 +1,31 @@
+"""Where things are kept, and how a file is put in place."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import platformdirs
+
+
+def cache_folder() -> Path:
+    """Work that can be done again."""
+    return Path(os.environ.get("RIGBENCH_CACHE") or platformdirs.user_cache_path("rigbench")).expanduser().absolute()
+
+
+def data_folder() -> Path:
+    """Downloaded datasets, a sub-folder each. Pruning the cache never touches it."""
+    return Path(os.environ.get("RIGBENCH_DATA") or platformdirs.user_data_path("rigbench")).expanduser().absolute()
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A temporary path that takes the place of `path` once it is written whole."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""Checks and changes that apply to every protocol's tasks."""

@@ -1,0 +1,1 @@
+"""Built-in studies: their experiments and published values."""
