@@ -1,0 +1,151 @@
+// Plotly figures from plain data. Every label passes through `text`, since Plotly reads tags in labels.
+const Charts = (() => {
+  // Okabe and Ito's palette for colour-blind readers, less its yellow. Shapes and dashes repeat what colour says.
+  const COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"];
+  const SYMBOLS = ["circle", "square", "diamond", "triangle-up", "triangle-down", "x", "star", "pentagon"];
+  const DASHES = ["solid", "dash", "dot", "dashdot"];
+  const PATTERNS = ["", "/", ".", "x"];
+  const PRINT_WIDTH = 680;
+  const CONFIG = {
+    displaylogo: false,
+    modeBarButtons: [["resetScale2d", "toImage"]],
+    toImageButtonOptions: { format: "svg", filename: "figure" },
+    showTips: false,
+  };
+
+  const text = (value) => String(value).replace(/&/g, "&amp;").replace(/</g, "&lt;").replace(/>/g, "&gt;");
+  const short = (value, most = 34) => text(String(value).length > most ? `${String(value).slice(0, most - 1)}…` : value);
+  const number = (value) => (Number.isFinite(value) ? String(+value.toPrecision(4)) : "n/a");
+  const style = (index) => ({ color: COLOURS[index % COLOURS.length], symbol: SYMBOLS[index % SYMBOLS.length] });
+  const lap = (index, choices) => choices[Math.floor(index / COLOURS.length) % choices.length];
+
+  const axis = (title, more) => ({
+    title: { text: text(title ?? ""), standoff: 8 },
+    automargin: true, gridcolor: "#e9edf1", zerolinecolor: "#9aa6b2", linecolor: "#9aa6b2", ...more,
+  });
+  // Names sit at whole numbers, so that Plotly never reads one as a date or merges two.
+  const namedAxis = (title, names, more) => axis(title, {
+    tickvals: names.map((_, index) => index), ticktext: names.map((name) => short(name)),
+    range: [-0.5, names.length - 0.5], showgrid: false, zeroline: false, ...more,
+  });
+
+  function whiskers({ y, low, high }, color) {
+    if (!low || !high) return undefined;
+    const reach = (ends, sign) => ends.map((end, i) => (end === null || y[i] === null ? null : sign * (end - y[i])));
+    return { array: reach(high, 1), arrayminus: reach(low, -1), color, thickness: 1.3, width: 3 };
+  }
+
+  /** A `Chart` block. A series may also give `style` (its place in the palette) and `hover`. */
+  function series(chart) {
+    const sideways = chart.kind === "ranking";
+    const bars = sideways || chart.kind === "bars";
+    const named = bars || chart.series.some((one) => one.x.some((x) => typeof x === "string"));
+    const names = chart.names ?? [...new Set(chart.series.flatMap((one) => one.x))];
+    const places = new Map(names.map((name, index) => [name, index]));
+    const count = chart.series.length;
+    const dodge = named && !bars && chart.series.some((one) => one.low) ? Math.min(0.06, 0.4 / count) : 0;
+    const data = chart.series.map((one, index) => {
+      const look = one.style ?? index;
+      const { color, symbol } = style(look);
+      const along = named ? one.x.map((x) => places.get(x) + dodge * (index - (count - 1) / 2)) : one.x;
+      const interval = (i) => (one.low && one.high ? ` (${number(one.low[i])} to ${number(one.high[i])})` : "");
+      const hover = one.hover ?? one.x.map((x, i) => `${typeof x === "string" ? x : number(x)}: ${number(one.y[i])}${interval(i)}`);
+      const trace = {
+        name: short(one.name, 48), hoverinfo: "text", hovertext: hover.map((line) => `${text(one.name)}<br>${text(line)}`),
+        x: sideways ? one.y : along, y: sideways ? along : one.y,
+        [sideways ? "error_x" : "error_y"]: whiskers(one, bars ? "#18222d" : color),
+      };
+      if (bars) return { ...trace, type: "bar", orientation: sideways ? "h" : "v", marker: { color, pattern: { shape: lap(look, PATTERNS) } } };
+      const mode = chart.kind === "points" ? "markers" : one.x.length > 40 ? "lines" : "lines+markers";
+      const marker = { color, symbol, size: one.x.length > 40 ? 5 : 9 };
+      return { ...trace, type: "scatter", mode, marker, cliponaxis: false, line: { color, width: 1.6, dash: lap(look, DASHES) } };
+    });
+    const values = axis(chart.y_label, { type: chart.log_y ? "log" : "linear", exponentformat: "power" });
+    const along = named ? namedAxis(chart.x_label, names) : axis(chart.x_label, { zeroline: false });
+    const layout = { showlegend: count > 1, height: 340 + 6 * count, xaxis: along, yaxis: values };
+    if (sideways) {
+      along.range.reverse();
+      Object.assign(layout, { xaxis: values, yaxis: along, height: 110 + names.length * (12 + 10 * count) });
+    }
+    return { data, layout };
+  }
+
+  /** A `Heatmap` block. `most` fixes the top of the scale, and `format` words a cell. */
+  function heatmap(map) {
+    const cells = map.values.flat().filter(Number.isFinite);
+    const most = map.most ?? cells.reduce((top, value) => Math.max(top, Math.abs(value)), 0);
+    const signed = cells.some((value) => value < 0);
+    const format = map.format ?? ((value) => (Number.isInteger(value) ? String(value) : Math.abs(value) >= 100 ? value.toFixed(0) : value.toFixed(2)));
+    const word = (value) => (Number.isFinite(value) ? format(value) : "");
+    const written = map.columns.length <= 16;
+    const trace = {
+      type: "heatmap", z: map.values, zmin: signed ? -most : 0, zmax: most || 1, xgap: 1, ygap: 1, hoverongaps: false,
+      colorscale: signed ? [[0, "#b34700"], [0.5, "#f7f9fb"], [1, "#00568a"]] : [[0, "#f7f9fb"], [1, "#00568a"]],
+      showscale: !written, colorbar: { thickness: 10, outlinewidth: 0 },
+      text: map.values.map((row) => row.map(word)), texttemplate: written ? "%{text}" : "", textfont: { size: 11 },
+      hoverinfo: "text",
+      hovertext: map.values.map((row, i) => row.map((value, j) => `${text(map.rows[i])}<br>${text(map.columns[j])}<br>${word(value)}`)),
+    };
+    const longest = Math.min(34, Math.max(...map.columns.map((name) => String(name).length)));
+    const layout = {
+      height: 80 + 4 * longest + map.rows.length * (map.rows.length > 16 ? 17 : 30),
+      xaxis: namedAxis(map.column_label, map.columns, { showline: false }),
+      yaxis: namedAxis(map.row_label, map.rows, { showline: false, range: [map.rows.length - 0.5, -0.5] }),
+    };
+    return { data: [trace], layout };
+  }
+
+  // A chart is drawn when it nears the screen, again when its width changes, and at the paper's width for print.
+  const shown = new Map();
+  let printing = false;
+
+  function draw(node) {
+    const chart = shown.get(node);
+    const width = printing ? PRINT_WIDTH * (node.dataset.printShare ?? 1) : node.clientWidth;
+    if (!chart || !width || width === chart.width) return;
+    chart.width = width;
+    const dragmode = matchMedia("(pointer: coarse)").matches ? false : "zoom"; // A finger must scroll the page.
+    Plotly.react(node, chart.data, { ...structuredClone(chart.layout), width, dragmode }, CONFIG);
+  }
+
+  const resized = new ResizeObserver((entries) => requestAnimationFrame(() => entries.forEach(({ target }) => draw(target))));
+  const nearing = new IntersectionObserver(
+    (entries) => entries.filter((entry) => entry.isIntersecting).forEach(({ target }) => resized.observe(target)),
+    { rootMargin: "400px" },
+  );
+  addEventListener("beforeprint", () => {
+    printing = true;
+    for (const node of shown.keys()) if (node.checkVisibility()) draw(node);
+  });
+  addEventListener("afterprint", () => {
+    printing = false;
+    for (const [node, chart] of shown) if (chart.width) draw(node);
+  });
+
+  /** The word "simulated" is drawn inside the figure, so that it stays on a saved copy. */
+  function show(node, { data, layout }, simulated) {
+    const stamp = { text: "simulated", xref: "paper", yref: "paper", x: 0, y: 1, xanchor: "left", yanchor: "bottom", showarrow: false, font: { color: "#7b2a58" } };
+    layout = {
+      font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: "#18222d" },
+      margin: { l: 10, r: 14, t: 24, b: 10 }, hovermode: "closest", annotations: simulated ? [stamp] : [],
+      legend: { orientation: "h", x: 0, y: 0, yref: "container", yanchor: "bottom" }, ...layout,
+    };
+    node.style.height = `${layout.height}px`;
+    shown.set(node, { data, layout });
+    nearing.observe(node);
+    return node;
+  }
+
+  /** Free the charts that have left the page. */
+  function sweep() {
+    for (const node of shown.keys()) {
+      if (node.isConnected) continue;
+      shown.delete(node);
+      nearing.unobserve(node);
+      resized.unobserve(node);
+      Plotly.purge(node);
+    }
+  }
+
+  return { series, heatmap, show, sweep };
+})();

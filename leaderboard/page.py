@@ -1,0 +1,52 @@
+"""One self-contained HTML file from a template: styles, scripts and the chart library go inside it."""
+
+import json
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from rigbench import __version__
+from rigbench.errors import InputError
+from rigbench.store.places import replacing
+
+ASSETS = Path(__file__).parent / "assets"
+
+
+def write_page(template: str, path: Path, **context: Any) -> None:
+    page = _environment().get_template(template).render(context)
+    try:
+        with replacing(Path(path)) as partial:
+            partial.write_bytes(page.encode())
+    except OSError as error:
+        raise InputError(f"Cannot write {path} ({error.strerror}). Choose another place with --out.") from None
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(ASSETS), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+    )
+    environment.globals.update(asset=_asset, plotly=_plotly, version=__version__)
+    environment.filters["script_json"] = _script_json
+    return environment
+
+
+def _asset(name: str) -> Markup:
+    return Markup((ASSETS / name).read_text(encoding="utf-8"))
+
+
+def _plotly() -> Markup:
+    """Plotly's JavaScript. Importing the package to ask for it would take longer than the whole page."""
+    spec = find_spec("plotly")
+    if not spec or not spec.origin:
+        raise InputError("Pages need the plotly package. Install it with: pip install plotly")
+    return Markup((Path(spec.origin).parent / "package_data" / "plotly.min.js").read_text(encoding="utf-8"))
+
+
+def _script_json(value: Any) -> Markup:
+    """A JavaScript literal that no string in it can break out of. NaN stays NaN."""
+    return Markup(json.dumps(value, separators=(",", ":"), default=lambda item: item.tolist()).replace("<", "\\u003c"))
