@@ -1,0 +1,62 @@
+"""The record that `bench run --json` prints for a row."""
+
+from typing import Any
+
+import numpy as np
+
+from rigbench.contracts.row import Row
+from rigbench.scoring.intervals import estimate
+from rigbench.scoring.metrics import headline, scores
+from rigbench.scoring.outcomes import outcomes
+
+
+def summarise(row: Row) -> dict[str, Any]:
+    """Plain Python values, with None for what the row lacks. `score` is the value of the headline `metric`."""
+    header, stored, metric = row.header, row.predictions, headline(row)
+    macro = estimate(row, "macro_f1")
+    leading = macro if metric == "macro_f1" else estimate(row, metric)
+
+    def mean(name: str) -> float | None:
+        found = leading if name == metric else scores(row, name)
+        return found.mean if found else None
+
+    return {
+        "dataset": header.dataset,
+        "protocol": header.protocol,
+        "setting": header.setting,
+        "method": header.method,
+        "parameters": dict(header.parameters),
+        "channels": list(header.channels),
+        "window": header.window,
+        "windows": header.windows,
+        "budget": header.budget,
+        "status": header.status,
+        "reason": header.reason or None,
+        "tasks": len(stored.fit_s) if stored else None,
+        "runs": int(np.count_nonzero(np.bincount(outcomes(row).run))) if stored else None,
+        "macro_f1": macro.mean if macro else None,
+        "macro_f1_sd": macro.sd if macro else None,
+        "macro_f1_low": macro.low if macro else None,
+        "macro_f1_high": macro.high if macro else None,
+        "accuracy": mean("accuracy"),
+        "fit_s": float(stored.fit_s.mean()) if stored else None,
+        "predict_ms": 1000 * float(stored.predict_s.sum()) / len(outcomes(row).run) if stored else None,
+        "component_macro_f1": mean("component_macro_f1"),
+        "hamming_loss": mean("hamming_loss"),
+        "exact_match": mean("exact_match"),
+        "pc_macro_f1": mean("pc_macro_f1"),
+        "metric": metric,
+        "score": leading.mean if leading else None,
+        "score_low": leading.low if leading else None,
+        "score_high": leading.high if leading else None,
+        "id": header.id,
+        "variant": header.variant,
+        "simulated": header.simulated,
+        "leak": header.promise.leak or None,
+        "dev": header.dev,
+        "cached": row.cached,
+        "notes": list(header.notes),
+        "features_s": header.features_s,
+        "pretrain_s": header.pretrain_s,
+        "signal_s": header.signal_s,
+    }
