@@ -1,0 +1,28 @@
+"""The printer study's rig: a Delta printer's three belts, and the twelve channels of the sensor on its platform."""
+
+from dataclasses import replace
+
+from rigbench.contracts.catalogue import Catalogue, Channel, Windowing, state_label
+from rigbench.errors import InputError
+
+BELTS = ("belt_a", "belt_b", "belt_c")
+SENSORS = {"Acc": "acceleration", "Gyro": "angular_rate", "Angle": "angle", "Mag": "magnetic"}
+CHANNELS = tuple(Channel(f"{sensor}_{axis}", kind) for sensor, kind in SENSORS.items() for axis in "XYZ")
+WINDOWING = Windowing(60, None)
+
+
+def at_levels(catalogue: Catalogue, levels: int) -> Catalogue:
+    """The catalogue with nine levels a belt, as recorded, or with five: each two neighbouring faulty levels as one.
+
+    Data that have five levels already pass through.
+    """
+    if levels not in (5, 9):
+        raise InputError(f"`levels` is 9 (as recorded) or 5 (neighbouring levels merged), not {levels}.")
+    if levels == 9 or max(catalogue.level_counts, default=0) <= 5:
+        return catalogue
+    merged = [tuple((level + 1) // 2 for level in run.levels) for run in catalogue.runs]
+    runs = tuple(
+        replace(run, levels=state, label=state_label(catalogue.components, state))
+        for run, state in zip(catalogue.runs, merged, strict=True)
+    )
+    return replace(catalogue, runs=runs)
