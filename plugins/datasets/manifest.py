@@ -1,0 +1,20 @@
+"""The dataset that a runs.csv describes."""
+
+from pathlib import Path
+
+import rigbench
+from rigbench.contracts.catalogue import Catalogue
+from rigbench.plugins.shared.readers.dataset import FileDataset
+from rigbench.plugins.shared.readers.manifest import find_manifest, read_manifest
+
+
+@rigbench.register("manifest")
+class Manifest(FileDataset):
+    """Your own recordings, listed in a runs.csv or runs.xlsx."""
+
+    def listing(self) -> Catalogue:
+        return read_manifest(self.path)
+
+    @classmethod
+    def recognise(cls, path: Path) -> int:
+        return 3 if find_manifest(path) else 0

@@ -1,0 +1,1 @@
+"""Recordings and manifests as people save them. `files.read_signal` is the way in."""

@@ -1,0 +1,159 @@
+"""What the datasets that read a user's own files have in common."""
+
+import logging
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from rigbench.contracts.catalogue import Catalogue, Channel, Run, Span, some
+from rigbench.contracts.dataset import Dataset
+from rigbench.contracts.files import File
+from rigbench.errors import InputError
+from rigbench.plugins.shared.readers.files import read_signal
+from rigbench.plugins.shared.readers.names import key, kind, split_unit
+from rigbench.plugins.shared.readers.table import Recording
+
+RATE_TOLERANCE = 0.05
+
+log = logging.getLogger("rigbench")
+
+
+class FileDataset(Dataset):
+    """Recordings in any format. `load` needs only a run's files and rate, so it reads new recordings too."""
+
+    path: Path
+    sample_rate: float | None = None
+    """In hertz, for recordings whose rate is stated nowhere else."""
+    names: tuple[str, ...] = ()
+    """The channels of files that name none, in order."""
+    tacho: str | None = None
+    pulses_per_rev: float | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("sample_rate", "pulses_per_rev"):
+            if (value := getattr(self, name)) is not None and not 0 < value < math.inf:
+                raise InputError(f"{name}={value} is not valid. Give a number above 0.")
+        if len({key(name) for name in self.names}) < len(self.names):
+            raise InputError(f"names=[{','.join(self.names)}] holds a name twice. Give each channel its own.")
+
+    def listing(self) -> Catalogue:
+        """The catalogue but for its channels, from no recording's content."""
+        raise NotImplementedError
+
+    def catalogue(self) -> Catalogue:
+        listing, (file, units) = self._listing, self._first
+        tacho = next((name for name in units if kind(name) == "tacho"), None)
+        if wanted := self.tacho or listing.tacho:
+            tacho = next((name for name in units if key(name) in (key(wanted), key(split_unit(wanted)[0]))), None)
+            if tacho is None:
+                raise InputError(
+                    f"The tachometer is said to be {wanted!r}, but {file} has the channels {some(list(units), 12)}. "
+                    f"Name one of those, or if the files have no header, give {self.name}:path=...,names=[A,B,...]."
+                )
+        channels = tuple(Channel(name, "tacho" if name == tacho else kind(name)) for name in units)
+        inputs = tuple(channel.name for channel in channels if channel.kind != "tacho")
+        if not inputs:
+            raise InputError(f"{file} holds only a tachometer. Add a channel to diagnose from.")
+        pulses = self.pulses_per_rev or listing.pulses_per_rev
+        return replace(listing, channels=channels, default_channels=inputs, tacho=tacho, pulses_per_rev=pulses)
+
+    def load(self, run: Run) -> Recording:
+        first, *others = pieces = [self._piece(file, run.sample_rate) for file in run.files]
+        if not others:
+            return first
+        for file, piece in zip(run.files[1:], others, strict=True):
+            if set(piece.channels) != set(first.channels) or not _agree(piece.sample_rate, first.sample_rate):
+                raise InputError(
+                    f"{file} and {run.files[0]} are pieces of the run {run.id!r}, but differ in their channels "
+                    "or sample rate. If they are separate recordings, give each its own `run`."
+                )
+        parts = [piece.values[[piece.channels.index(name) for name in first.channels]] for piece in pieces]
+        starts = np.cumsum([0, *(part.shape[1] for part in parts)])
+
+        def place(sample: int) -> str:
+            index = int(np.searchsorted(starts, sample, side="right")) - 1
+            return pieces[index].place(sample - int(starts[index]))
+
+        return replace(first, values=np.concatenate(parts, axis=1), place=place)
+
+    def read(self, run: Run, channels: Sequence[str], spans: Sequence[Span]) -> list[np.ndarray]:
+        recording = self.load(run)
+        if lacking := [name for name in channels if name not in recording.channels]:
+            raise InputError(
+                f"{run.files[0]} has no channel {lacking[0]!r}, only {some(recording.channels, 12)}. "
+                "Channels are matched by name: rename its columns, or choose others with --channels."
+            )
+        rows = [recording.channels.index(name) for name in channels]
+        windows = [recording.values[rows, start:stop] for start, stop in spans]
+        for (start, _), window in zip(spans, windows, strict=True):
+            if not np.isfinite(window).all():
+                sample, row = np.argwhere(~np.isfinite(window.T))[0]
+                raise InputError(
+                    f"{recording.place(start + int(sample))}: {channels[row]} is missing or not finite. "
+                    "Repair the recording, leave it out, or choose other channels with --channels."
+                )
+        return windows
+
+    @cached_property
+    def _listing(self) -> Catalogue:
+        return self.listing()
+
+    @cached_property
+    def _first(self) -> tuple[File, dict[str, str]]:
+        """The first run's file, and its channels' units by name. It sets their order and spelling."""
+        file = min(self._listing.runs, key=lambda run: run.id).files[0]
+        recording = self._named(file)
+        return file, dict(zip(recording.channels, recording.units, strict=True))
+
+    def _named(self, file: File) -> Recording:
+        recording = read_signal(file)
+        if recording.named or not self.names:
+            return recording
+        if len(self.names) != len(recording.channels):
+            raise InputError(
+                f"{file} has {len(recording.channels)} channels, but `names` gives {len(self.names)}. "
+                "Name every column but the time."
+            )
+        return replace(recording, channels=self.names)
+
+    def _piece(self, file: File, stated_rate: float) -> Recording:
+        recording, (first, units) = self._named(file), self._first
+        spelling = {key(name): name for name in units}
+        channels = tuple(spelling.get(key(name), name) for name in recording.channels)
+        for name, unit in zip(channels, recording.units, strict=True):
+            if unit and units.get(name) and key(unit) != key(units[name]):
+                raise InputError(
+                    f"{file} gives {name} in {unit}, but {first} gives it in {units[name]}. Convert them to one unit."
+                )
+        return replace(
+            recording,
+            channels=channels,
+            sample_rate=self._rate(file, recording, stated_rate or self.sample_rate or 0.0),
+            place=lambda sample: f"{file}, {recording.place(sample)}",
+        )
+
+    def _rate(self, file: File, recording: Recording, stated: float) -> float:
+        own = recording.sample_rate
+        if not stated and not own:
+            raise InputError(
+                f"{file} does not tell its sample rate{f' ({recording.timing})' if recording.timing else ''}. "
+                f"Give it in hertz, as in {self.name}:path={self.path},sample_rate=12800, "
+                "or in a sample_rate_hz column of runs.csv."
+            )
+        # A time column with no unit is read as seconds, and may be in milli-, micro- or nanoseconds.
+        if stated and own and not any(_agree(stated, own * 1000**power) for power in range(4)):
+            raise InputError(
+                f"{file} was sampled at {own:g} Hz by its own account, but {stated:g} Hz is stated for it. "
+                "Correct the stated rate, or leave it out."
+            )
+        if recording.timing:
+            log.warning("%s: %s. Its samples are taken as evenly spaced.", file, recording.timing)
+        return stated or own
+
+
+def _agree(rate: float, other: float) -> bool:
+    return math.isclose(rate, other, rel_tol=RATE_TOLERANCE)
