@@ -1,0 +1,1 @@
+"""The one tabular method: a feature set, a preprocessing scheme, a learner, a tuning rule and heads."""

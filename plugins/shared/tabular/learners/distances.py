@@ -1,0 +1,69 @@
+"""The learners that go by distance between rows."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+
+from rigbench.plugins.shared.tabular.learners.base import AMOUNT, COUNT, POSITIVE, Learner, Range, Training, one_of
+
+
+class SupportVectors(Learner):
+    packages = ("sklearn.svm",)
+    accepts: ClassVar = {
+        "C": POSITIVE,
+        "gamma": Range(above=True, words=("scale", "auto")),
+        "kernel": one_of("rbf", "linear", "poly", "sigmoid"),
+        "degree": COUNT,
+        "coef0": AMOUNT,
+        "tol": POSITIVE,
+        "class_weight": one_of("balanced", None),
+    }
+    grids: ClassVar = {"full": {"C": (1, 10, 100), "gamma": ("scale", 0.1)}, "quick": {"C": (1, 10)}}
+    spaces = dict.fromkeys(("full", "quick"), {"C": Range(0.1, 1000, log=True), "gamma": Range(1e-3, 1, log=True)})  # noqa: RUF024
+
+    def fit(self, training: Training, parameters: dict[str, Any], seed: int) -> None:
+        from sklearn.svm import SVC
+
+        self.model = SVC(**parameters, decision_function_shape="ovo").fit(training.x, training.y)
+
+    def probabilities(self, x: np.ndarray) -> np.ndarray:
+        """Pairwise coupling (Price et al., 1994) of a logistic function of each pair's margin.
+
+        The library's own probabilities calibrate on shuffled windows, which mixes runs, costs five more fits,
+        and can reverse the decision on a small support.
+        """
+        margins = self.model.decision_function(x).reshape(len(x), -1) * (-1 if self.classes == 2 else 1)
+        first, second = np.triu_indices(self.classes, 1)
+        member = np.eye(self.classes)
+        # The odds against a pair's first class. A row on the margin gets 19 to 1 in favour.
+        against = np.exp(np.clip(-3 * margins, -50, 50))
+        coupled = 1 / (1 + against @ member[first] + (1 / against) @ member[second])
+        return coupled / coupled.sum(axis=1, keepdims=True)
+
+
+class Neighbours(Learner):
+    packages = ("sklearn.neighbors",)
+    accepts: ClassVar = {
+        "n_neighbors": COUNT,
+        "weights": one_of("uniform", "distance"),
+        "p": POSITIVE,
+        "metric": one_of("minkowski", "euclidean", "manhattan", "chebyshev", "cosine"),
+    }
+    grids: ClassVar = {
+        "full": {"n_neighbors": (3, 5, 9), "weights": ("uniform", "distance")},
+        "quick": {"n_neighbors": (3, 9), "weights": ("distance",)},
+    }
+    spaces = dict.fromkeys(  # noqa: RUF024
+        ("full", "quick"), {"n_neighbors": Range(1, 25, whole=True), "weights": one_of("uniform", "distance")}
+    )
+
+    def fit(self, training: Training, parameters: dict[str, Any], seed: int) -> None:
+        from sklearn.neighbors import KNeighborsClassifier
+
+        # More neighbours than a class has rows would outvote it even where it is nearest.
+        usual = min(5, len(training.y) // self.classes)
+        parameters["n_neighbors"] = min(parameters.get("n_neighbors", usual), len(training.y))
+        self.model = KNeighborsClassifier(**parameters).fit(training.x, training.y)
+
+    def probabilities(self, x: np.ndarray) -> np.ndarray:
+        return np.asarray(self.model.predict_proba(x))

@@ -1,0 +1,109 @@
+"""scikit-learn's random forest, tree for tree, without its overhead."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+
+from rigbench.errors import Skip
+from rigbench.plugins.shared.tabular.learners.base import AMOUNT, COUNT, FLAG, Learner, Range, Training, one_of
+
+SEED_LIMIT = 2**31 - 1
+SEARCHED = {"max_depth": Range(5, 30, whole=True), "min_samples_leaf": Range(1, 8, whole=True)}
+
+
+class Forest(Learner):
+    packages = ("sklearn.tree",)
+    accepts: ClassVar = {
+        "n_estimators": COUNT,
+        "max_depth": Range(1, whole=True, words=(None,)),
+        "min_samples_leaf": COUNT,
+        "min_samples_split": Range(2, whole=True),
+        "max_features": Range(above=True, words=("sqrt", "log2", None)),
+        "max_leaf_nodes": Range(2, whole=True, words=(None,)),
+        "max_samples": Range(above=True, words=(None,)),
+        "criterion": one_of("gini", "entropy", "log_loss"),
+        "class_weight": one_of("balanced", "balanced_subsample", None),
+        "bootstrap": FLAG,
+        "min_impurity_decrease": AMOUNT,
+        "ccp_alpha": AMOUNT,
+    }
+    defaults: ClassVar = {"n_estimators": 500}
+    grids: ClassVar = {
+        "full": {"n_estimators": (100, 300), "max_depth": (10, 20, None)},
+        "quick": {"n_estimators": (50,), "max_depth": (10, None)},
+    }
+    spaces: ClassVar = {
+        "full": {"n_estimators": Range(100, 600, whole=True), **SEARCHED},
+        "quick": {"n_estimators": Range(30, 90, whole=True), **SEARCHED},
+    }
+
+    def fit(self, training: Training, parameters: dict[str, Any], seed: int) -> None:
+        if parameters.keys() <= {"n_estimators", *SEARCHED} and np.isfinite(training.x).all():
+            self.trees = _grow(training, seed, **parameters)
+        else:
+            from sklearn.ensemble import RandomForestClassifier
+
+            forest = RandomForestClassifier(**parameters, random_state=seed).fit(training.x, training.y)
+            self.trees = [tree.tree_ for tree in forest.estimators_]
+
+    def probabilities(self, x: np.ndarray) -> np.ndarray:
+        x = np.ascontiguousarray(x, dtype=np.float32)
+        total = np.zeros((len(x), self.classes))
+        for tree in self.trees:
+            total += tree.predict(x)
+        return total / len(self.trees)
+
+    def contributions(self, x: np.ndarray) -> np.ndarray:
+        """A forest's margin is its probability."""
+        try:
+            import shap
+        except ModuleNotFoundError:
+            raise Skip("TreeSHAP for a forest needs the shap package: pip install 'rigbench[shap]'") from None
+
+        trees = [
+            {
+                "children_left": tree.children_left,
+                "children_right": tree.children_right,
+                "children_default": np.where(tree.missing_go_to_left, tree.children_left, tree.children_right),
+                "features": tree.feature,
+                "thresholds": tree.threshold,
+                "values": tree.value[:, 0] / len(self.trees),
+                "node_sample_weight": tree.weighted_n_node_samples,
+            }
+            for tree in self.trees
+        ]
+        explainer = shap.TreeExplainer({"trees": trees, "input_dtype": np.float32})
+        values = explainer.shap_values(x, check_additivity=False).transpose(0, 2, 1)
+        bias = np.broadcast_to(explainer.expected_value, values.shape[:2])
+        return np.concatenate([values, bias[..., None]], axis=2)
+
+    def importances(self) -> np.ndarray:
+        return np.mean([tree.compute_feature_importances() for tree in self.trees], axis=0)
+
+
+def _grow(
+    training: Training, seed: int, n_estimators: int, max_depth: int | None = None, min_samples_leaf: int = 1
+) -> list[Any]:
+    """The trees of RandomForestClassifier, from the same random draws.
+
+    On a few runs, that class spends nine tenths of its time cloning and validating an estimator for each tree.
+    """
+    from sklearn.tree._criterion import Gini
+    from sklearn.tree._splitter import BestSplitter
+    from sklearn.tree._tree import DepthFirstTreeBuilder, Tree
+
+    x = np.asfortranarray(training.x, dtype=np.float32)
+    y = training.y.astype(float).reshape(-1, 1)
+    (rows, features), classes = x.shape, np.array([training.classes], dtype=np.intp)
+    random = np.random.RandomState(seed)
+    tried, depth = max(1, int(np.sqrt(features))), max_depth or SEED_LIMIT
+    trees = []
+    for tree_seed in random.randint(SEED_LIMIT, size=n_estimators).tolist():
+        random.seed(tree_seed)
+        weights = np.bincount(random.randint(0, rows, rows), minlength=rows).astype(float)
+        random.seed(tree_seed)
+        splitter = BestSplitter(Gini(1, classes), tried, min_samples_leaf, 0.0, random, None)
+        builder = DepthFirstTreeBuilder(splitter, 2 * min_samples_leaf, min_samples_leaf, 0.0, depth, 0.0)
+        trees.append(Tree(features, classes, 1))
+        builder.build(trees[-1], x, y, weights, None)
+    return trees

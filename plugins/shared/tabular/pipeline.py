@@ -1,0 +1,118 @@
+"""A preprocessing scheme, and its fit to training rows."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from rigbench.contracts.batch import Batch
+from rigbench.contracts.method import Context, Tables
+from rigbench.plugins.shared.splits import inner_folds
+from rigbench.plugins.shared.tabular import steps
+from rigbench.plugins.shared.tabular.learners.base import Training
+from rigbench.plugins.shared.tabular.selection import rfecv
+
+Enhancement = Literal["none", "15", "40"]
+FOLDS = {"full": 5, "quick": 3}
+RFECV_TREES_AND_STEP = {"full": (100, 1), "quick": (15, 4)}
+
+
+@dataclass(frozen=True)
+class Scheme:
+    """The steps in the order that they run. Standardisation always follows."""
+
+    filter: steps.Filter = "none"
+    enhance: Enhancement = "none"
+    relieff: int = 0
+    """How many features ReliefF keeps, or 0 to leave it out."""
+    rfecv: bool = False
+    resample: steps.Resampling = "none"
+
+    @property
+    def packages(self) -> tuple[str, ...]:
+        used = {
+            "sklearn.ensemble": self.filter != "none",
+            "scipy.spatial": self.relieff,
+            "sklearn.tree": self.rfecv,
+            "imblearn": self.resample != "none",
+        }
+        return tuple(name for name in used if used[name])
+
+
+SCHEMES = {
+    0: Scheme(),
+    1: Scheme("isolation-forest", relieff=10, resample="smote"),
+    2: Scheme("lof", relieff=10, resample="smote"),
+    3: Scheme("isolation-forest", resample="smote"),
+    4: Scheme("isolation-forest", relieff=10),
+    5: Scheme(relieff=10, resample="smote"),
+    6: Scheme(resample="smote"),
+    7: Scheme("drop-if-both", relieff=10, resample="smote"),
+    8: Scheme("drop-if-both", "15", relieff=10, resample="smote"),
+    9: Scheme("drop-if-both", "40", relieff=20, rfecv=True, resample="smote-tomek"),
+}
+
+
+class Pipeline:
+    """A scheme fitted to the rows of `batch`, with the labels `y`. Other rows are only ever transformed."""
+
+    def __init__(self, scheme: Scheme, batch: Batch, y: np.ndarray, context: Context) -> None:
+        self.scheme = scheme
+        self.labels, y = np.unique(y, return_inverse=True)
+        self.names = list(batch.feature_names) or [f"x{column}" for column in range(batch.x.shape[1])]
+        """Of every column after enhancement. `columns` are those that selection keeps."""
+        if scheme.enhance == "15":
+            self.names += steps.ROW_STATISTICS
+        elif scheme.enhance == "40":
+            triples = steps.triple_columns(batch.channels, self.names)
+            self.triples = np.array(list(triples.values()))
+            self.names += [f"{triple}_{statistic}" for triple in triples for statistic in steps.TRIPLE_STATISTICS]
+
+        keep = steps.inliers(batch.x, y, scheme.filter, context.seed)
+        self.sizes, self.removed = np.bincount(y), np.bincount(y, ~keep)
+        x, y = self._enhanced(batch.x[keep]), y[keep]
+        self.columns = np.arange(x.shape[1])
+        self.weights = steps.relieff(x, y) if scheme.relieff else None
+        if self.weights is not None:
+            self.columns = np.sort(np.argsort(-self.weights, kind="stable")[: scheme.relieff])
+        self.curve: dict[int, float] = {}
+        if scheme.rfecv:
+            folds = inner_folds(batch.take(keep), context, FOLDS[context.budget], y)
+            kept, self.curve = rfecv(x[:, self.columns], y, folds, *RFECV_TREES_AND_STEP[context.budget], context.seed)
+            self.columns = self.columns[kept]
+        x, y = steps.resampled(x.take(self.columns, axis=1), y, scheme.resample, context.seed)
+        self.mean, self.scale = steps.standardiser(x)
+        self.training: Training | None = Training((x - self.mean) / self.scale, y)
+
+    def __getstate__(self) -> dict[str, object]:
+        """The training rows are no part of a model's size."""
+        return vars(self) | {"training": None}
+
+    @property
+    def kept_names(self) -> list[str]:
+        return [self.names[column] for column in self.columns]
+
+    def transform(self, x: np.ndarray) -> np.ndarray:
+        return (self._enhanced(x).take(self.columns, axis=1) - self.mean) / self.scale
+
+    def describe(self, classes: list[str]) -> Tables:
+        tables: Tables = {}
+        if self.scheme.filter != "none":
+            tables["filter"] = [
+                {"class": classes[label], "rows": int(rows), "removed": int(removed)}
+                for label, rows, removed in zip(self.labels, self.sizes, self.removed, strict=True)
+            ]
+        if self.scheme.relieff or self.scheme.rfecv:
+            tables["features"] = [
+                {"feature": self.names[column]} | ({} if self.weights is None else {"relieff": self.weights[column]})
+                for column in self.columns
+            ]
+        if self.curve:
+            tables["rfecv"] = [{"features": count, "score": score} for count, score in self.curve.items()]
+        return tables
+
+    def _enhanced(self, x: np.ndarray) -> np.ndarray:
+        if self.scheme.enhance == "none":
+            return x
+        extra = steps.row_statistics(x) if self.scheme.enhance == "15" else steps.triple_statistics(x, self.triples)
+        return np.hstack([x, extra])

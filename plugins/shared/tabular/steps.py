@@ -1,0 +1,140 @@
+"""The preprocessing steps, as functions of training rows."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+
+from rigbench.contracts.catalogue import Channel, some
+from rigbench.errors import Skip
+
+Filter = Literal["none", "isolation-forest", "lof", "drop-if-both", "drop-if-either"]
+Resampling = Literal["none", "smote", "smote-tomek"]
+
+EPS = 1e-12
+CONTAMINATION = 0.05
+FEWEST_KEPT = 6
+"""A class that a filter would leave with fewer rows stays unfiltered."""
+DISTANCES_AT_ONCE = 2**22
+SENSORS = {"acceleration": "Acc", "angular_rate": "Gyro", "angle": "Angle", "magnetic": "Mag"}
+ROW_STATISTICS = ("Row_Mean", "Row_Std", "Row_Range")
+TRIPLE_STATISTICS = ("Mean", "Std", "Min", "Max", "Median", "Range", "Skew")
+
+
+def standardiser(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's mean and population SD. A column that is constant, to within rounding, gets the scale 1."""
+    mean, sd = x.mean(axis=0), x.std(axis=0)
+    return mean, np.where(sd > len(x) * np.finfo(float).eps * np.abs(mean), sd, 1.0)
+
+
+def inliers(x: np.ndarray, y: np.ndarray, mode: Filter, seed: int) -> np.ndarray:
+    """Which rows an anomaly filter keeps. The detectors see all classes at once."""
+    if mode == "none" or len(x) <= FEWEST_KEPT:
+        return np.ones(len(x), dtype=bool)
+    from sklearn.ensemble import IsolationForest
+    from sklearn.neighbors import LocalOutlierFactor
+
+    detectors = []
+    if mode != "lof":
+        detectors.append(IsolationForest(contamination=CONTAMINATION, random_state=seed))
+    if mode != "isolation-forest":
+        detectors.append(LocalOutlierFactor(min(20, len(x) - 1), contamination=CONTAMINATION))
+    mean, scale = standardiser(x)
+    accepted = np.array([detector.fit_predict((x - mean) / scale) > 0 for detector in detectors])
+    keep = accepted.any(axis=0) if mode == "drop-if-both" else accepted.all(axis=0)
+    return keep | (np.bincount(y, keep) < FEWEST_KEPT)[y]
+
+
+def row_statistics(x: np.ndarray) -> np.ndarray:
+    """(rows, 3) what Enhance-15 appends."""
+    return np.column_stack([x.mean(axis=1), x.std(axis=1, ddof=min(1, x.shape[1] - 1)), np.ptp(x, axis=1)])
+
+
+def triple_statistics(x: np.ndarray, triples: np.ndarray) -> np.ndarray:
+    """(rows, 7 x triples) what Enhance-40 appends, given the (triples, 3) columns."""
+    values = np.sort(x[:, triples], axis=2)
+    low, median, high = np.moveaxis(values, 2, 0)
+    mean, sd = values.mean(axis=2), values.std(axis=2)
+    z = (values - mean[..., None]) / (sd[..., None] + EPS)
+    return np.stack([mean, sd, low, high, median, high - low, (z * z * z).mean(axis=2)], axis=2).reshape(len(x), -1)
+
+
+def sensor_triples(channels: Sequence[Channel]) -> dict[str, list[str]]:
+    """Each sensor's three channels: those of one kind."""
+    kinds: dict[str, list[str]] = {}
+    for channel in channels:
+        kinds.setdefault(channel.kind, []).append(channel.name)
+    triples = {SENSORS.get(kind, kind.capitalize()): names for kind, names in kinds.items() if len(names) == 3}
+    if not triples:
+        raise Skip(
+            "Enhance-40 needs sensor triples (three channels of one kind, such as x, y and z), and "
+            f"{some([channel.name for channel in channels])} hold none. Pick three with --channels, or set enhance=15."
+        )
+    return triples
+
+
+def triple_columns(channels: Sequence[Channel], names: Sequence[str]) -> dict[str, list[int]]:
+    """The columns that hold one quantity on a sensor's three channels. A feature's name starts with its channel's."""
+    column = {name: index for index, name in enumerate(names)}
+    found = {}
+    for sensor, axes in sensor_triples(channels).items():
+        for quantity in (name.removeprefix(axes[0]) for name in names if name.startswith(axes[0])):
+            if all(axis + quantity in column for axis in axes):
+                found[sensor + quantity] = [column[axis + quantity] for axis in axes]
+    if not found:
+        raise Skip("Enhance-40 needs features that are named channel by channel. Use features=means, or enhance=15.")
+    return found
+
+
+def relieff(x: np.ndarray, y: np.ndarray, neighbours: int = 10) -> np.ndarray:
+    """(features,) ReliefF weights over all rows, by Manhattan distance on range-scaled features."""
+    from scipy.spatial.distance import cdist
+
+    x = (x - x.min(axis=0)) / (np.ptp(x, axis=0) + EPS)
+    prior, weights = np.bincount(y) / len(y), np.zeros(x.shape[1])
+    for label in np.flatnonzero(prior):
+        members = np.flatnonzero(y == label)
+        factor = np.where(y == label, -1.0, prior[label] / np.maximum(1 - prior[y], EPS))
+        for group, k in ((members, len(members) - 1), (np.flatnonzero(y != label), len(members))):
+            k = min(k, neighbours)
+            pieces = -(-len(group) * max(len(members), k * x.shape[1]) // DISTANCES_AT_ONCE)
+            for rows in np.array_split(group, pieces) if k and pieces else ():
+                distance = cdist(x[rows], x[members], "cityblock")
+                if group is members:
+                    distance[rows[:, None] == members] = np.inf
+                near = members[_nearest(distance, k)]
+                weights += factor[rows] @ np.abs(x[near] - x[rows, None]).sum(axis=1)
+    return weights / (len(y) * neighbours)
+
+
+def _nearest(distance: np.ndarray, k: int) -> np.ndarray:
+    """(rows, k) the columns of each row's k smallest values. Ties go to the first."""
+    last = np.partition(distance, k - 1, axis=1)[:, k - 1 : k]
+    chosen = distance <= last
+    tied = chosen.sum(axis=1) > k
+    columns = np.empty((len(distance), k), dtype=int)
+    columns[~tied] = np.nonzero(chosen[~tied])[1].reshape(-1, k)
+    columns[tied] = np.argsort(distance[tied], axis=1, kind="stable")[:, :k]
+    return columns
+
+
+def resampled(x: np.ndarray, y: np.ndarray, mode: Resampling, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """SMOTE raises each class to the largest. SMOTE-Tomek then removes both ends of every Tomek link."""
+    if mode == "none":
+        return x, y
+    from imblearn.over_sampling import SMOTE
+    from imblearn.under_sampling import TomekLinks
+
+    sizes = np.bincount(y)
+    # A class of one row has nothing to interpolate towards.
+    raised = {label: sizes.max() for label, size in enumerate(sizes) if 1 < size < sizes.max()}
+    if raised:
+        neighbours = int(min(5, sizes[list(raised)].min() - 1))
+        x, y = SMOTE(sampling_strategy=raised, k_neighbors=neighbours, random_state=seed).fit_resample(x, y)
+    if mode == "smote-tomek" and len(sizes) > 1:
+        links = TomekLinks(sampling_strategy="all")
+        links.fit_resample(x, y)
+        keep = np.isin(np.arange(len(y)), links.sample_indices_)
+        keep |= (np.bincount(y, keep) == 0)[y]
+        x, y = x[keep], y[keep]
+    return x, y
