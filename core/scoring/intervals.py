@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass
 from math import sqrt
-
-import numpy as np
+from statistics import NormalDist
+from weakref import WeakKeyDictionary
 
 from rigbench.contracts.row import Row
-from rigbench.scoring.metrics import Scores, scores
+from rigbench.scoring.metrics import headline, scores
 from rigbench.scoring.outcomes import Subset
+from rigbench.scoring.spread import Spread, spread_of
 
-Z = 1.959963984540054
+ALPHA = 0.05
 
 
 @dataclass(frozen=True)
@@ -21,22 +22,34 @@ class Estimate:
     """Over tasks, and only descriptive, since tasks share runs. None for a single task."""
 
 
+_spreads: WeakKeyDictionary[Row, dict[tuple[str, Subset], Spread | None]] = WeakKeyDictionary()
+
+
+def spread(row: Row, metric: str | None = None, subset: Subset = "all") -> Spread | None:
+    """By default of the headline metric. None if the row has no such score."""
+    known, key = _spreads.setdefault(row, {}), (metric or headline(row), subset)
+    if key not in known:
+        found = scores(row, *key)
+        known[key] = spread_of(found) if found else None
+    return known[key]
+
+
 def estimate(row: Row, metric: str | None = None, subset: Subset = "all") -> Estimate | None:
     """The mean over tasks with its 95% interval, by default of the headline metric. None if there is no such score."""
-    found = scores(row, metric, subset)
-    return None if found is None else interval(found)
+    found = spread(row, metric, subset)
+    return interval(found) if found else None
 
 
-def interval(found: Scores) -> Estimate:
-    scored = found.tasks[~np.isnan(found.tasks)]
-    mean, sd = float(scored.mean()), float(scored.std(ddof=1)) if len(scored) > 1 else None
-    influence = np.bincount(found.outcomes.run, found.slopes) / len(scored)
-    variance = float(influence @ influence) + (sd or 0.0) ** 2 / len(scored)
-    runs = np.count_nonzero(np.bincount(found.outcomes.run))
-    size = min(runs, mean * (1 - mean) / variance) if variance > 1e-20 else runs
-    return Estimate(mean, *wilson(mean, size), sd)
+def interval(found: Spread) -> Estimate:
+    """Wilson's interval, for as many independent decisions as would give the same variance."""
+    mean, units, z = found.mean, len(found.units), quantile()
+    binomial = mean * (1 - mean)
+    size = binomial / found.variance if found.variance * units > binomial > 0 else units
+    centre, half = size * mean + z * z / 2, z * sqrt(size * binomial + z * z / 4)
+    low, high = (centre - half) / (size + z * z), (centre + half) / (size + z * z)
+    return Estimate(mean, max(0.0, min(mean, low)), min(1.0, max(mean, high)), found.sd)
 
 
-def wilson(mean: float, size: float, z: float = Z) -> tuple[float, float]:
-    centre, half = size * mean + z * z / 2, z * sqrt(size * mean * (1 - mean) + z * z / 4)
-    return max(0.0, min(mean, (centre - half) / (size + z * z))), min(1.0, max(mean, (centre + half) / (size + z * z)))
+def quantile(comparisons: int = 1) -> float:
+    """The normal quantile at which `comparisons` intervals all hold together (Bonferroni)."""
+    return NormalDist().inv_cdf(1 - ALPHA / 2 / max(1, comparisons))

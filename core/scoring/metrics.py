@@ -16,8 +16,11 @@ class Scores:
     outcomes: Outcomes
     tasks: np.ndarray
     """(tasks,) NaN where the metric does not apply to a task"""
-    slopes: np.ndarray
-    """(bags,) the derivative of its task's score by the weight of each bag, whose weights are all 1"""
+    weights: np.ndarray
+    """(bags,) how much each bag counts. A task's weights add up to 1."""
+    shares: np.ndarray
+    """(bags,) what each bag adds to its task's score. For F1 that includes, to first order, what a wrong decision
+    costs the class that it names."""
 
     @property
     def mean(self) -> float | None:
@@ -41,57 +44,54 @@ def ratio(top: np.ndarray, bottom: np.ndarray, undefined: float = 0.0) -> np.nda
 
 
 def _f1(
-    group: np.ndarray, truth: np.ndarray, guess: np.ndarray, groups: int, *, first: int = 0, weighted: bool = False
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """F1 summed over the classes from `first` up that occur in each group's truth.
-
-    Returns the (groups,) sums, the (groups,) total weights of their classes, and the (n,) slopes of the sums.
-    """
+    group: np.ndarray, truth: np.ndarray, guess: np.ndarray, *, first: int = 0, weighted: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each decision's weight and share in its group's sum of F1, over the true classes from `first` up."""
     width = int(max(truth.max(initial=0), guess.max(initial=0))) + 1
     true_cell, said_cell = group * width + truth, group * width + guess
-    if groups * width > 8 * len(truth):
+    size = (int(group.max(initial=0)) + 1) * width
+    if size > 8 * len(truth):
         cells, packed = np.unique(np.concatenate([true_cell, said_cell]), return_inverse=True)
-        true_cell, said_cell = packed[: len(truth)], packed[len(truth) :]
+        true_cell, said_cell, size = packed[: len(truth)], packed[len(truth) :], len(cells)
     else:
-        cells = np.arange(groups * width)
-    right, size = truth == guess, len(cells)
-    support = np.bincount(true_cell, minlength=size)
-    share = ratio(np.ones(size), support + np.bincount(said_cell, minlength=size))
-    f1 = 2 * np.bincount(true_cell, right, size) * share
-    weight = (support if weighted else support > 0) * (cells % width >= first)
-    gain, cost = weight * share, weight * share * f1
-    slopes = 2 * right * gain[true_cell] - cost[true_cell] - cost[said_cell]
-    owner = cells // width
-    return np.bincount(owner, weight * f1, groups), np.bincount(owner, weight, groups), slopes
+        cells = np.arange(size)
+    right, support = truth == guess, np.bincount(true_cell, minlength=size)
+    inverse = ratio(np.ones(size), support + np.bincount(said_cell, minlength=size))
+    f1 = 2 * np.bincount(true_cell, right, size) * inverse
+    counted = (support if weighted else support > 0) * (cells % width >= first)
+    weights, gain = counted[true_cell] / support[true_cell], counted * inverse
+    # The derivative of the sum by the decision's weight. These add up to 0 in each group.
+    slopes = (2 * right - f1[true_cell]) * gain[true_cell] - (f1 * gain)[said_cell]
+    return weights, weights * f1[true_cell] + slopes
+
+
+def _scores(found: Outcomes, weights: np.ndarray, shares: np.ndarray) -> Scores:
+    totals = np.bincount(found.task, weights, found.tasks)
+    # Rounding lets a score that is exactly 0 or 1 be so, after a sum of many shares.
+    tasks = ratio(np.bincount(found.task, shares, found.tasks), totals, np.nan).round(13) + 0.0
+    scale = ratio(np.ones(found.tasks), totals)[found.task]
+    return Scores(found, tasks, weights * scale, shares * scale)
 
 
 def _label_f1(found: Outcomes, weighted: bool = False) -> Scores:
-    # Class sizes are fixed by the design of a dataset, so weighted F1's weights have no slope.
-    sums, counts, slopes = _f1(found.task, found.truth, found.guess, found.tasks, weighted=weighted)
-    return Scores(found, ratio(sums, counts, np.nan), slopes / counts[found.task])
+    return _scores(found, *_f1(found.task, found.truth, found.guess, weighted=weighted))
 
 
 def _level_f1(found: Outcomes, faults_only: bool = False) -> Scores:
     """The mean of the components' Macro-F1, or with `faults_only` the mean F1 of all their faulty levels."""
     bag, component = np.nonzero(found.varying[found.task])
-    shape = found.varying.shape
-    group = found.task[bag] * shape[1] + component
+    group = found.task[bag] * found.varying.shape[1] + component
     truth, guess = found.truth_levels[bag, component], found.guess_levels[bag, component]
-    sums, counts, slopes = _f1(group, truth, guess, found.varying.size, first=int(faults_only))
-    if not faults_only:
-        sums, slopes, counts = ratio(sums, counts), slopes / counts[group], counts > 0
-    counts = counts.reshape(shape).sum(axis=1)
-    slopes = ratio(np.bincount(bag, slopes, len(found.task)), counts[found.task])
-    return Scores(found, ratio(sums.reshape(shape).sum(axis=1), counts, np.nan), slopes)
+    weights, shares = _f1(group, truth, guess, first=int(faults_only))
+    levels = 1.0 if faults_only else np.bincount(group, weights)[group]
+    bags = len(found.task)
+    return _scores(found, np.bincount(bag, weights / levels, bags), np.bincount(bag, shares / levels, bags))
 
 
 def _average(found: Outcomes, values: np.ndarray, counted: np.ndarray | None = None) -> Scores:
     """Each task's mean of the (bags,) `values`, over the bags that are `counted`."""
-    weight = np.ones(len(values)) if counted is None else counted
-    counts = np.bincount(found.task, weight, found.tasks)
-    means = ratio(np.bincount(found.task, values * weight, found.tasks), counts)
-    slopes = ratio((values - means[found.task]) * weight, counts[found.task])
-    return Scores(found, np.where(counts > 0, means, np.nan), slopes)
+    weights = np.ones(len(values)) if counted is None else counted.astype(float)
+    return _scores(found, weights, values * weights)
 
 
 def _accuracy(found: Outcomes) -> Scores:

@@ -1,0 +1,173 @@
+"""Paired differences and ranks, among the rows that can be compared."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rigbench.contracts.row import Row
+from rigbench.scoring.intervals import ALPHA, Estimate, quantile, spread
+from rigbench.scoring.metrics import headline, metric_named
+from rigbench.scoring.outcomes import Subset
+from rigbench.scoring.spread import Spread, covariance
+
+RANK_DRAWS = 2000
+
+
+@dataclass(frozen=True)
+class Difference:
+    mean: float
+    low: float
+    high: float
+
+    @property
+    def significant(self) -> bool:
+        return self.low > 0 or self.high < 0
+
+
+@dataclass(frozen=True)
+class MeanRanks:
+    variants: dict[str, Estimate]
+    """Best first."""
+    groups: int
+    """How many groups of comparable rows hold all of these variants."""
+    datasets: tuple[str, ...]
+
+
+def unranked_reason(row: Row) -> str | None:
+    """Why the row takes no part in any rank, if it does not."""
+    header = row.header
+    if header.status != "ok":
+        return f"it {'was skipped' if header.status == 'skipped' else 'failed'}"
+    if header.promise.leak:
+        return f"its protocol leaks: {header.promise.leak}"
+    return "it is a development run" if header.dev else None
+
+
+def comparable(rows: Iterable[Row]) -> list[list[Row]]:
+    """The rows that may be ranked, grouped by data, tasks, budget, channel kinds and sight of the query."""
+    groups: dict[object, list[Row]] = {}
+    for row in rows:
+        if unranked_reason(row) is None:
+            header = row.header
+            # Two protocols can draw the same tasks. Each keeps its own table, so that no method meets itself.
+            tasks = header.data_id, header.tasks_id, header.protocol, header.setting, header.promise
+            groups.setdefault((tasks, header.budget, frozenset(header.channel_kinds)), []).append(row)
+    return list(groups.values())
+
+
+def difference(
+    a: Row, b: Row, metric: str | None = None, comparisons: int = 1, subset: Subset = "all"
+) -> Difference | None:
+    """`a` minus `b`, paired on the runs that they share, as one of `comparisons` intervals that hold together."""
+    first, second = (spread(row, metric or headline(a), subset) for row in (a, b))
+    return spread_difference(first, second, comparisons) if first and second else None
+
+
+def spread_difference(a: Spread, b: Spread, comparisons: int = 1) -> Difference:
+    gap, margin = a.mean - b.mean, float(_margins([a, b], comparisons)[0, 1])
+    return Difference(gap, max(-1.0, gap - margin), min(1.0, gap + margin))
+
+
+def differences(group: Sequence[Row], baseline: Row, metric: str | None = None) -> dict[str, Difference]:
+    """Each other row minus `baseline`, by row id. The intervals hold together."""
+    others = [row for row in group if row.header.id != baseline.header.id]
+    found = {row.header.id: difference(row, baseline, metric, len(others)) for row in others}
+    return {id: gap for id, gap in found.items() if gap}
+
+
+def ranks(group: Sequence[Row], metric: str | None = None) -> dict[str, int]:
+    """By row id, one more than the number of rows that are clearly better, allowing for all the pairs compared.
+
+    A row never ranks behind one with a worse score.
+    """
+    rows, spreads, merit = _merits(group, metric)
+    if not rows:
+        return {}
+    margins = _margins(spreads, len(rows) * (len(rows) - 1) // 2)
+    beaten = 1 + (merit - merit[:, None] > margins).sum(axis=1)
+    return {row.header.id: int(beaten[merit <= own].min()) for row, own in zip(rows, merit, strict=True)}
+
+
+def mean_ranks(groups: Iterable[Sequence[Row]], metric: str | None = None) -> MeanRanks | None:
+    """Each variant's mean rank over the groups that the variants share. Every dataset counts equally.
+
+    The interval redraws the scores and reweighs the datasets, along with one more dataset on which the order is
+    random: winning on two or three datasets is weak evidence. None unless two variants share a group.
+    """
+    tables = [_by_variant(group, metric) for group in groups]
+    variants, shared = _shared(tables)
+    if not shared:
+        return None
+    random = np.random.default_rng(0)
+    by_dataset: dict[str, list[np.ndarray]] = {}
+    for table in sorted(shared, key=lambda table: table[variants[0]].header.id):
+        rows, spreads, merit = _merits([table[variant] for variant in variants], metric)
+        noise = random.multivariate_normal(0 * merit, covariance(spreads), RANK_DRAWS, method="eigh")
+        drawn = np.vstack([merit, merit + noise]).round(6)
+        by_dataset.setdefault(rows[0].header.data_id, []).append(_places(drawn))
+    places = np.stack([np.mean(found, axis=0) for found in by_dataset.values()])
+    unknown = _places(random.random((RANK_DRAWS, len(variants))))
+    weights = random.dirichlet(np.ones(len(places) + 1), RANK_DRAWS).T[..., None]
+    draws = (weights[1:] * places[:, 1:]).sum(axis=0) + weights[0] * unknown
+    means, (low, high) = places[:, 0].mean(axis=0), np.quantile(draws, [ALPHA / 2, 1 - ALPHA / 2], axis=0)
+    low, high = np.minimum(low, means), np.maximum(high, means)
+    return MeanRanks(
+        {variants[i]: Estimate(float(means[i]), float(low[i]), float(high[i])) for i in means.argsort(kind="stable")},
+        len(shared),
+        tuple(sorted({table[variants[0]].header.dataset for table in shared})),
+    )
+
+
+def _margins(spreads: Sequence[Spread], comparisons: int) -> np.ndarray:
+    """(n, n) half-widths of the intervals of the differences.
+
+    Like McNemar's test, they take the variance about the value under test, so few units can never decide. One
+    more unit on which the methods disagree keeps the width above zero.
+    """
+    both = covariance(spreads)
+    variance = np.maximum(both.diagonal() + both.diagonal()[:, None] - 2 * both, 0)
+    sizes = np.array([len(one.units) for one in spreads])
+    units, z = np.minimum.outer(sizes, sizes), quantile(comparisons)
+    room = 1 - z * z / units
+    return np.where(room > 0, z * np.sqrt((variance + 1 / units**2) / np.maximum(room, 1e-12)), np.inf)
+
+
+def _merits(group: Sequence[Row], metric: str | None) -> tuple[list[Row], list[Spread], np.ndarray]:
+    """The rows that have the metric, their spreads, and their scores signed so that more is better."""
+    found = [(row, one) for row in group if (one := spread(row, metric))]
+    sign = 1 if metric is None or metric_named(metric).higher_is_better else -1
+    return [row for row, _ in found], [one for _, one in found], sign * np.array([one.mean for _, one in found])
+
+
+def _places(merit: np.ndarray) -> np.ndarray:
+    """(draws, variants) ranks from 1, where ties share their mean."""
+    order = np.argsort(-merit, axis=1)
+    ordered, position = np.take_along_axis(merit, order, axis=1), np.arange(merit.shape[1])
+    first = np.maximum.accumulate(np.where(np.diff(ordered, prepend=np.inf) != 0, position, 0), axis=1)
+    last = np.where(np.diff(ordered, append=-np.inf) != 0, position, position[-1])
+    last = np.minimum.accumulate(last[:, ::-1], axis=1)[:, ::-1]
+    places = np.empty(merit.shape)
+    np.put_along_axis(places, order, 1 + (first + last) / 2, axis=1)
+    return places
+
+
+def _by_variant(group: Sequence[Row], metric: str | None) -> dict[str, Row]:
+    """A variant that ran with several windowings counts once, by its id and never by its score."""
+    rows = sorted(_merits(group, metric)[0], key=lambda row: row.header.id, reverse=True)
+    return {row.header.variant: row for row in rows}
+
+
+def _shared(tables: list[dict[str, Row]]) -> tuple[list[str], list[dict[str, Row]]]:
+    """The commonest variants and the tables that hold them all: the most rows, over several datasets if possible."""
+    counts = Counter(variant for table in tables for variant in table)
+    commonest = sorted(counts, key=lambda variant: (-counts[variant], variant))
+    best: tuple[list[str], list[dict[str, Row]]] = [], []
+    record = (False, 0)
+    for size, variant in enumerate(commonest, 1):
+        tables = [table for table in tables if variant in table]
+        reach = len({table[variant].header.data_id for table in tables}) > 1, size * len(tables)
+        if size > 1 and reach >= record:
+            best, record = (sorted(commonest[:size]), tables), reach
+    return best
