@@ -12,7 +12,7 @@ import xxhash
 
 from rigbench.errors import InputError
 
-FILE_PREFIX = "rigbench_file_"
+FILE_PREFIX = "_rigbench_file_"
 """Starts the module name of a plugin file. Workers get such modules by value."""
 
 

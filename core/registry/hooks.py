@@ -47,10 +47,17 @@ P = TypeVar("P", bound=type[Plugin])
 
 
 def register(name: str, **settings: Any) -> Callable[[P], P]:
-    """A class decorator that is short for the hook of the class's kind."""
+    """A class decorator that is short for the hook of the class's kind. Repeat it for several presets."""
+    if not isinstance(name, str):
+        raise TypeError('Give the plugin a name, as in @rigbench.register("my-method").')
 
     def mark(cls: P) -> P:
-        cls._registration = (name, settings)  # type: ignore[attr-defined]
+        cls._registrations = (*registrations(cls), (name, settings))  # type: ignore[attr-defined]
         return cls
 
     return mark
+
+
+def registrations(cls: type) -> tuple[tuple[str, dict[str, Any]], ...]:
+    """The names and settings that `register` gave the class itself, and not its bases."""
+    return tuple(vars(cls).get("_registrations", ()))

@@ -3,8 +3,10 @@
 import dataclasses
 import inspect
 import os
+import re
+import sys
 import typing
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -17,7 +19,7 @@ from rigbench.contracts.dataset import Dataset
 from rigbench.contracts.plugin import Plugin, Spec
 from rigbench.errors import InputError, unknown
 from rigbench.registry import discovery, hooks
-from rigbench.registry.spec import literal, parse
+from rigbench.registry.spec import NAME, literal, parse
 from rigbench.tracebacks import one_line, own_lines
 
 P = TypeVar("P", bound=Plugin)
@@ -48,34 +50,46 @@ class Registry:
                 self._add(origin, module)
             except Exception as error:
                 self._note_broken(module.__name__, error)
-        for path in dict.fromkeys(map(Path, files)):
+        paths = {Path(file).expanduser().resolve(): Path(file) for file in _several(files)}
+        for resolved, path in paths.items():
             try:
-                module = discovery.from_file(path)
+                module = discovery.from_file(path.expanduser())
                 added = self._add(path.name, module)
             except InputError:
                 raise
-            except Exception as error:
+            except (Exception, SystemExit) as error:
                 raise InputError(f"The plugin file {path} failed:\n{own_lines(error)}") from None
             if not added:
                 raise InputError(f'{path} registers nothing. Put @rigbench.register("a-name") above its class.')
-            self.files[module.__name__] = path.name
+            self.files[module.__name__] = resolved.name
+        # A script or a notebook can name the classes that it has decorated.
+        main = sys.modules["__main__"]
+        if Path(getattr(main, "__file__", None) or "").resolve() not in paths:
+            self._keep(_decorated("this program", main))
 
     def entries(self, kind: str) -> list[Entry]:
         """Every plugin of a kind, by name. A name that is registered twice comes twice."""
         return [entry for _, entries in sorted(self._entries[kind].items()) for entry in entries]
 
+    def called(self, name: str) -> list[Entry]:
+        """The plugins of any kind that have this name."""
+        found = [entry for names in self._entries.values() for entry in names.get(name, ())]
+        if not found:
+            raise self._unknown("plugin", name, [name for names in self._entries.values() for name in names])
+        return found
+
+    def problems(self) -> list[str]:
+        """The modules that failed to load, and the names that are registered twice."""
+        twice = [entries for names in self._entries.values() for entries in names.values() if len(entries) > 1]
+        return [*self._failures(), *map(_duplicate, twice)]
+
     def entry(self, kind: str, name: str) -> Entry:
-        if name not in self._entries[kind]:
-            error = unknown(kind, name, self._entries[kind])
-            failed = "".join(f"\nThe plugin {module} failed to load: {why}" for module, why in self.broken.items())
-            raise InputError(f"{error}{failed}")
-        first, *others = self._entries[kind][name]
-        if others:
-            raise InputError(
-                f"The {kind} name {name!r} is registered by both {first.origin} and {others[0].origin}. "
-                "Rename one, or uninstall it."
-            )
-        return first
+        names = self._entries.get(kind, {})
+        if name not in names:
+            raise self._unknown(kind, name, names)
+        if len(names[name]) > 1:
+            raise InputError(_duplicate(names[name]))
+        return names[name][0]
 
     def build(self, base: type[P], given: P | str | Spec | os.PathLike[str]) -> P:
         """The plugin of `base`'s kind that a text, a spec or, for a dataset, a bare path stands for."""
@@ -85,13 +99,23 @@ class Registry:
             path = Path(typing.cast(str, given)).expanduser()
             return typing.cast(P, self._recognise(path))
         spec = parse(given) if isinstance(given, str) else given
-        if not isinstance(spec, Mapping) or "name" not in spec:
+        if not isinstance(spec, Mapping) or not isinstance(spec.get("name"), str):
             raise InputError(f"Expected a {base.kind}'s name, or a rigbench.{base.__name__}, but got {given!r}.")
         entry = self.entry(base.kind, spec["name"])
         if not issubclass(entry.cls, base):
             raise InputError(f"{entry.name} cannot be used here: expected a {base.__name__}.")
         changes = {key: value for key, value in spec.items() if key != "name"}
         return typing.cast(P, self._make(entry, self._typed(entry, changes)))
+
+    def build_unlisted(self, name: str, cls: type[P], settings: Mapping[str, Any]) -> P:
+        """The plugin that `name` would stand for, had the class been registered here with `settings`."""
+        return typing.cast(P, self._make(_entry("this program", cls.kind, name, cls, **settings), {}))
+
+    def _unknown(self, what: str, name: str, known: Iterable[str]) -> InputError:
+        return InputError("\n".join([str(unknown(what, name, set(known))), *self._failures()]))
+
+    def _failures(self) -> list[str]:
+        return [f"The plugin {module} failed to load: {why}" for module, why in self.broken.items()]
 
     def _make(self, entry: Entry, changes: Mapping[str, Any]) -> Plugin:
         fields = {field.name: field for field in dataclasses.fields(entry.cls)}  # type: ignore[arg-type]
@@ -110,7 +134,7 @@ class Registry:
     def _typed(self, entry: Entry, values: Mapping[str, Any], trusted: bool = False) -> dict[str, Any]:
         """Values in their parameters' types. A trusted preset has them already, but for the plugins that it names."""
         names = {field.name for field in dataclasses.fields(entry.cls)}  # type: ignore[arg-type]
-        hints = typing.get_type_hints(entry.cls) if values else {}
+        hints = _hints(entry) if values else {}
         typed = {}
         for key, value in values.items():
             if key in names - {"options"}:
@@ -118,6 +142,9 @@ class Registry:
                 typed[key] = value if as_given else self._validate(entry, key, hints[key], value)
             elif "options" in names:
                 typed[key] = literal(value)
+            elif key in vars(entry.cls) and not callable(vars(entry.cls)[key]):
+                example = f"{key}: {type(vars(entry.cls)[key]).__name__} = ..."
+                raise InputError(f"`{key}` is no parameter of {entry.name} until it has a type, as in `{example}`.")
             else:
                 raise unknown(f"parameter of {entry.name}", key, names)
         return typed
@@ -145,7 +172,7 @@ class Registry:
         name = given.partition(":")[0]
         if name in self._entries["dataset"]:
             # A folder that is named after its dataset is meant, unless the dataset takes no path.
-            return os.path.isdir(given) and "path" in typing.get_type_hints(self.entry("dataset", name).cls)
+            return os.path.isdir(given) and "path" in _hints(self.entry("dataset", name))
         return os.path.exists(os.path.expanduser(given)) or any(mark in name for mark in "/\\.")
 
     def _recognise(self, path: Path) -> Plugin:
@@ -161,18 +188,10 @@ class Registry:
         return self._make(entries[sureness.index(max(sureness))], {"path": path})
 
     def _add(self, origin: str, module: ModuleType) -> int:
-        found: list[tuple[str, Entry]] = []
+        found = _decorated(origin, module)
 
-        def register(
-            kind: str, name: str, cls: type[Plugin], /, *, summary: str = "", default: bool = True, **preset: Any
-        ) -> None:
-            if getattr(cls, "kind", None) != kind or kind not in hooks.HOOKS:
-                raise TypeError(
-                    f"{name!r} must subclass rigbench.Dataset, Method, Protocol or Features, as its hook says"
-                )
-            own_doc = vars(cls).get("__doc__") or ""
-            described = "" if own_doc.startswith(f"{cls.__name__}(") else inspect.cleandoc(own_doc).partition("\n")[0]
-            found.append((kind, Entry(name, cls, preset, summary or described, default, origin)))
+        def register(kind: str, /, *plugin: Any, **settings: Any) -> None:
+            found.append(_entry(origin, kind, *plugin, **settings))
 
         manager = pluggy.PluginManager("rigbench")
         manager.add_hookspecs(hooks)
@@ -180,16 +199,56 @@ class Registry:
         manager.check_pending()
         for kind, hook in hooks.HOOKS.items():
             getattr(manager.hook, hook)(register=partial(register, kind))
-        for cls in vars(module).values():
-            if isinstance(cls, type) and "_registration" in vars(cls) and _belongs(cls, module):
-                name, settings = vars(cls)["_registration"]
-                register(getattr(cls, "kind", ""), name, cls, **settings)
-        for kind, entry in found:
-            self._entries[kind].setdefault(entry.name, []).append(entry)
+        self._keep(found)
         return len(found)
+
+    def _keep(self, entries: Iterable[Entry]) -> None:
+        for entry in entries:
+            self._entries[entry.cls.kind].setdefault(entry.name, []).append(entry)
 
     def _note_broken(self, module: str, error: BaseException) -> None:
         self.broken[module] = one_line(error)
+
+
+def _entry(
+    origin: str, kind: str, name: str, cls: type[Plugin], /, *, summary: str = "", default: bool = True, **preset: Any
+) -> Entry:
+    if getattr(cls, "kind", None) != kind or kind not in hooks.HOOKS:
+        raise TypeError(f"{name!r} must subclass rigbench.Dataset, Method, Protocol or Features, as its hook says")
+    if name == "all" or not re.fullmatch(NAME, name):
+        raise ValueError(f"{name!r} cannot be a plugin's name. Use letters, digits and hyphens, and not `all`.")
+    own_doc = vars(cls).get("__doc__") or ""  # A dataclass with no docstring gets its signature as one.
+    described = "" if own_doc.startswith(f"{cls.__name__}(") else inspect.cleandoc(own_doc).partition("\n")[0]
+    return Entry(name, cls, preset, summary or described, default, origin)
+
+
+def _decorated(origin: str, module: ModuleType) -> list[Entry]:
+    classes = dict.fromkeys(cls for cls in list(vars(module).values()) if isinstance(cls, type))
+    return [
+        _entry(origin, getattr(cls, "kind", ""), name, cls, **settings)
+        for cls in classes
+        for name, settings in hooks.registrations(cls)
+        if _belongs(cls, module)
+    ]
+
+
+def _duplicate(entries: Sequence[Entry]) -> str:
+    first, second, *_ = entries
+    return (
+        f"The {first.cls.kind} name {first.name!r} is registered by both {first.origin} and {second.origin}. "
+        "Rename one, or uninstall it."
+    )
+
+
+def _several(files: Iterable[str | os.PathLike[str]]) -> Iterable[str | os.PathLike[str]]:
+    return [files] if isinstance(files, str | os.PathLike) else files
+
+
+def _hints(entry: Entry) -> dict[str, Any]:
+    try:
+        return typing.get_type_hints(entry.cls)
+    except NameError as error:
+        raise InputError(f"The types of {entry.name}'s parameters must exist at run time, but {error}.") from None
 
 
 def _belongs(cls: type, module: ModuleType) -> bool:

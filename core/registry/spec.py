@@ -10,8 +10,9 @@ from typing import Any
 from rigbench.contracts.plugin import Spec
 from rigbench.errors import InputError
 
-_NAME = re.compile(r"\s*([\w.+-]+)\s*")
-_QUOTED = re.compile(r"""\s*("(?:[^"\\]|\\.)*"|'[^']*')\s*""")
+NAME = r"[\w.+-]+"
+_NAME = re.compile(rf"\s*({NAME})\s*")
+_QUOTED = re.compile(r"""\s*("(?:[^"\\]|\\.)*"|'[^']*')\s*""", re.DOTALL)
 _BARE = re.compile(r"(?:[^,()\[\]]|\([^,()]*\))*")
 MAX_DEPTH = 20
 
@@ -35,7 +36,7 @@ def spell(value: Any, nested: bool = False) -> str:
     if value is None or isinstance(value, bool):
         return str(value).lower()
     text = json.dumps(value) if isinstance(value, dict) else str(value)
-    return text if re.fullmatch(r"""[^,()\[\]"'\s]+""", text) else json.dumps(text, ensure_ascii=False)
+    return text if re.fullmatch(r"""[^,()\[\]"'\s]+""", text) else '"' + re.sub(r'(["\\])', r"\\\1", text) + '"'
 
 
 def literal(value: Any) -> Any:
