@@ -1,0 +1,126 @@
+"""MAML's and ANIL's inner loop, and the gradient through it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import torch
+from torch import Tensor, nn
+from torch.func import functional_call
+from torch.nn.functional import cross_entropy, linear
+
+Weights = dict[str, Tensor]
+HEAD = ("head.weight", "head.bias")
+
+
+@dataclass(frozen=True)
+class Episode:
+    """Windows (windows, channels, samples), and their classes from 0 to `ways` - 1."""
+
+    support: Tensor
+    support_y: Tensor
+    query: Tensor
+    query_y: Tensor
+    ways: int
+
+
+@dataclass(frozen=True)
+class Learner:
+    """A backbone under a linear head, adapted to a support set by full-batch gradient descent.
+
+    The head starts every task at zero. It then suits any number of classes, and their order cannot matter.
+    """
+
+    backbone: nn.Module
+    whole: bool
+    """Whether the backbone adapts too, as in MAML, or only the head, as in ANIL."""
+    steps: int
+    rate: float
+    centre: bool
+
+    def adapt(self, support: Tensor, y: Tensor, ways: int) -> Weights:
+        """Every weight of the backbone and the head, after the inner loop."""
+        if self.whole:
+            return self._descend_whole(support, y, ways)[-1]
+        with torch.no_grad():
+            embedded = self.backbone(support)
+        return self._start(support, ways) | self._descend_head(embedded, y, ways, differentiable=False)
+
+    def classifier(self, weights: Weights, support: Tensor) -> Callable[[Tensor], Tensor]:
+        """A function from windows to logits. Of other windows, it depends only on `support`."""
+        reference = self._embed(weights, support)
+        return lambda x: self._head(weights, self._embed(weights, x), reference)
+
+    def query_loss(self, episode: Episode) -> float:
+        weights = self.adapt(episode.support, episode.support_y, episode.ways)
+        with torch.no_grad():
+            return self._query_loss(weights, episode).item()
+
+    def backward(self, episode: Episode) -> None:
+        """Set the backbone's `.grad` to the exact, second-order gradient of the query loss after adaptation."""
+        if not self.whole:
+            embedded = self.backbone(episode.support)
+            head = self._descend_head(embedded, episode.support_y, episode.ways, differentiable=True)
+            cross_entropy(self._head(head, self.backbone(episode.query), embedded), episode.query_y).backward()
+            return
+        *path, last = self._descend_whole(episode.support, episode.support_y, episode.ways)
+        slope = _gradient(self._query_loss(last, episode), last)
+        # Back along the path, one Hessian-vector product a step. One graph through all steps would hold
+        # every step's activations at once, which for the study's episodes is several gigabytes a worker.
+        for weights in reversed(path):
+            inner = _gradient(self._support_loss(episode.support, episode.support_y, weights), weights, True)
+            curved = _gradient(torch.stack([(inner[name] * slope[name]).sum() for name in weights]).sum(), weights)
+            slope = {name: slope[name] - self.rate * curved[name] for name in weights}
+        for name, parameter in self.backbone.named_parameters():
+            parameter.grad = slope[name]
+
+    def _descend_whole(self, support: Tensor, y: Tensor, ways: int) -> list[Weights]:
+        return self._descend(partial(self._support_loss, support, y), self._start(support, ways), False)
+
+    def _descend_head(self, embedded: Tensor, y: Tensor, ways: int, differentiable: bool) -> Weights:
+        def loss(head: Weights) -> Tensor:
+            return cross_entropy(self._head(head, embedded, embedded), y)
+
+        return self._descend(loss, _zero_head(embedded, ways), differentiable)[-1]
+
+    def _descend(self, loss: Callable[[Weights], Tensor], start: Weights, differentiable: bool) -> list[Weights]:
+        path = [start]
+        for _ in range(self.steps):
+            slope = _gradient(loss(path[-1]), path[-1], differentiable)
+            moved = {name: value - self.rate * slope[name] for name, value in path[-1].items()}
+            path.append(moved if differentiable else _leaves(moved))
+        return path
+
+    def _start(self, support: Tensor, ways: int) -> Weights:
+        with torch.no_grad():
+            embedded = self.backbone(support[:1])
+        return _leaves(dict(self.backbone.named_parameters())) | _zero_head(embedded, ways)
+
+    def _support_loss(self, support: Tensor, y: Tensor, weights: Weights) -> Tensor:
+        embedded = self._embed(weights, support)
+        return cross_entropy(self._head(weights, embedded, embedded), y)
+
+    def _query_loss(self, weights: Weights, episode: Episode) -> Tensor:
+        return cross_entropy(self.classifier(weights, episode.support)(episode.query), episode.query_y)
+
+    def _embed(self, weights: Weights, x: Tensor) -> Tensor:
+        return functional_call(self.backbone, {name: weights[name] for name in weights if name not in HEAD}, x)
+
+    def _head(self, weights: Weights, embedded: Tensor, support: Tensor) -> Tensor:
+        centred = embedded - support.mean(dim=0) if self.centre else embedded
+        return linear(centred, *(weights[name] for name in HEAD))
+
+
+def _zero_head(embedded: Tensor, ways: int) -> Weights:
+    return _leaves(
+        dict(zip(HEAD, (embedded.new_zeros(ways, embedded.shape[1]), embedded.new_zeros(ways)), strict=True))
+    )
+
+
+def _leaves(weights: Weights) -> Weights:
+    return {name: value.detach().requires_grad_() for name, value in weights.items()}
+
+
+def _gradient(loss: Tensor, weights: Weights, differentiable: bool = False) -> Weights:
+    slopes = torch.autograd.grad(loss, list(weights.values()), create_graph=differentiable, materialize_grads=True)
+    return dict(zip(weights, slopes, strict=True))

@@ -1,0 +1,142 @@
+"""The base of methods that train a PyTorch module on the support."""
+
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from rigbench.contracts.batch import Batch
+from rigbench.contracts.method import Method, Needs, Rig, Tables, View
+from rigbench.contracts.plugin import Plugin
+from rigbench.errors import InputError
+from rigbench.plugins.shared.splits import hold_out
+
+if TYPE_CHECKING:
+    from torch import Tensor, nn
+
+    from rigbench.plugins.shared.networks.training import History
+
+FEWEST_STEPS = 4
+"""Steps in an epoch. A few-shot support fills one batch, and an epoch of one step is too short to judge."""
+QUICK_SHARE = 5
+"""The quick budget has this many times fewer epochs."""
+
+
+class RawMethod(Method):
+    """A method that gives raw windows to PyTorch."""
+
+    def needs(self) -> Needs:
+        return Needs(packages=("torch",), device=True)
+
+    def view(self, rig: Rig) -> View:
+        return View()
+
+
+class NetworkMethod(RawMethod):
+    """Write `build`. Scaling, seeding, the device, the training loop and early stopping come with it."""
+
+    epochs: int = 50
+    """At most."""
+    patience: int | None = 10
+    """Stop after this many epochs without a lower validation loss. With none, train for all `epochs`."""
+    batch_size: int = 32
+    learning_rate: float = 0.001
+    weight_decay: float = 0.01
+
+    def __post_init__(self) -> None:
+        require_positive(self, "epochs", "patience", "batch_size", "learning_rate")
+
+    def build(self, channels: int, samples: int, classes: int) -> "nn.Module":
+        """A new module from (windows, channels, samples) to logits (windows, classes)."""
+        raise NotImplementedError(f"{type(self).__name__} must define build(self, channels, samples, classes)")
+
+    def augment(self, x: "Tensor", rng: np.random.Generator) -> "Tensor":
+        """A training batch as the network should see it this time. Do not change `x` in place."""
+        return x
+
+    def loss(self, network: "nn.Module", x: "Tensor", y: "Tensor") -> "Tensor":
+        """What a training step lowers. For domain adaptation, add a term on `self.inputs(self.context.unlabelled)`."""
+        from torch.nn.functional import cross_entropy
+
+        return cross_entropy(network(x), y)
+
+    def inputs(self, batch: Batch) -> "Tensor":
+        """The windows on the device, each channel scaled by the support's mean and deviation."""
+        import torch
+
+        return torch.tensor((batch.x - self._mean) / self._scale, dtype=torch.float32, device=self.context.device)
+
+    def fit(self, support: Batch, validation: Batch | None) -> None:
+        self._mean = support.x.mean(axis=(0, 2), dtype=np.float64)[:, None]
+        deviation = support.x.std(axis=(0, 2), dtype=np.float64)[:, None]
+        self._scale = np.where(deviation > 0, deviation, 1.0)
+        epochs = math.ceil(self.epochs / QUICK_SHARE) if self.context.budget == "quick" else self.epochs
+        if validation is not None:
+            validation = validation.take(validation.y >= 0)
+        part, held = (support, None) if self.patience is None else hold_out(support, validation, self.context)
+        self._epochs = self._train(part, held, epochs).kept
+        if len(part) < len(support):
+            # What was held out has chosen the number of epochs. Few shots can spare none, so now all of them train.
+            self._train(support, None, self._epochs)
+
+    def predict_proba(self, query: Batch) -> np.ndarray:
+        from rigbench.plugins.shared.networks.training import outputs, repeatable
+
+        with repeatable(self.context.seed, self.context.device):
+            return outputs(self.network, self.inputs(query)).double().softmax(dim=1).cpu().numpy()
+
+    def describe(self) -> Tables:
+        return {"training": [{"epochs": self._epochs, "parameters": sum(p.numel() for p in self.network.parameters())}]}
+
+    def _train(self, support: Batch, validation: Batch | None, epochs: int) -> "History":
+        import torch
+
+        from rigbench.plugins.shared.networks import training
+
+        seed, device = self.context.seed, self.context.device
+        x, y = self.inputs(support), torch.tensor(support.y, dtype=torch.long, device=device)
+
+        def steps(rng: np.random.Generator) -> Iterator[None]:
+            taken = 0
+            while taken < FEWEST_STEPS:
+                for rows in training.batches(len(x), self.batch_size, rng, device):
+                    self.loss(self.network, self.augment(x[rows], rng), y[rows]).backward()
+                    taken += 1
+                    yield
+            training.settle_statistics(self.network, x, self.batch_size, rng)
+
+        if validation is not None:
+            held_x, held_y = self.inputs(validation), torch.tensor(validation.y, dtype=torch.long, device=device)
+
+        def validation_loss() -> float:
+            return torch.nn.functional.cross_entropy(training.outputs(self.network, held_x), held_y).item()
+
+        with training.repeatable(seed, device):
+            self.network = self._built(x, len(support.classes))
+            optimiser = torch.optim.AdamW(
+                self.network.parameters(), self.learning_rate, weight_decay=self.weight_decay, fused=True
+            )
+            judge = None if validation is None else validation_loss
+            return training.train(
+                self.network, optimiser, steps, judge, epochs=epochs, patience=self.patience, seed=seed
+            )
+
+    def _built(self, x: "Tensor", classes: int) -> "nn.Module":
+        from rigbench.plugins.shared.networks.training import outputs
+
+        network = self.build(x.shape[1], x.shape[2], classes).to(x.device).eval()
+        # This first pass also gives lazy layers their shapes.
+        shape, wanted = tuple(outputs(network, x[:2]).shape), (len(x[:2]), classes)
+        if shape != wanted:
+            raise ValueError(
+                f"The module from {type(self).__name__}.build turned windows of shape {tuple(x[:2].shape)} into "
+                f"{shape}. It must give logits of shape (windows, classes), here {wanted}."
+            )
+        return network
+
+
+def require_positive(plugin: Plugin, *names: str) -> None:
+    for name in names:
+        if (value := getattr(plugin, name)) is not None and not value > 0:
+            raise InputError(f"`{name}` must be above 0, not {value}.")

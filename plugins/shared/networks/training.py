@@ -1,0 +1,130 @@
+"""The one training loop: seeding, early stopping, and a checkpoint after every epoch."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from rigbench.contracts.method import Arrays
+from rigbench.store.cache import Slot
+
+CHUNK_VALUES = 2**18
+"""How much signal goes through a network at once outside training, which keeps activations in the processor's cache."""
+
+
+@dataclass(frozen=True)
+class History:
+    losses: list[float]
+    """The validation loss after each epoch, NaN where there is no validation."""
+    kept: int
+    """The epoch, from 1, whose weights the network was left with."""
+
+
+@contextmanager
+def repeatable(seed: int, device: str) -> Iterator[None]:
+    """One thread, exact kernels and seeded generators, all put back afterwards."""
+    threads = torch.get_num_threads()
+    gpus = list(range(torch.cuda.device_count())) if device == "cuda" else []
+    # TF32 is off, since its rounding would let a window's output vary with the size of its batch.
+    kernels = torch.backends.cudnn.flags(enabled=True, benchmark=False, deterministic=True, allow_tf32=False)
+    with torch.random.fork_rng(devices=gpus), kernels:
+        torch.set_num_threads(1)
+        torch.manual_seed(seed)
+        try:
+            yield
+        finally:
+            torch.set_num_threads(threads)
+
+
+def train(
+    network: nn.Module,
+    optimiser: torch.optim.Optimizer,
+    steps: Callable[[np.random.Generator], Iterator[None]],
+    validation_loss: Callable[[], float] | None,
+    *,
+    epochs: int,
+    seed: int,
+    patience: int | None = None,
+    checkpoint: Slot | None = None,
+) -> History:
+    """Train, and leave `network` at its lowest validation loss, or with no validation at its last epoch.
+
+    `steps(rng)` is one epoch: it yields each time that it has filled in the gradients. Every epoch has
+    its own seed, so a run that resumes from `checkpoint` ends with the weights of an unbroken one.
+    """
+    losses: list[float] = []
+    best: Arrays = {}
+    if checkpoint and (saved := checkpoint.load()):
+        losses, best = saved["losses"].tolist(), _part(saved, "best")
+        load_weights(network, _part(saved, "network"))
+        _load_moments(optimiser, _part(saved, "optimiser"))
+    while len(losses) < epochs and (patience is None or len(losses) - _kept(losses) < patience):
+        rng = np.random.default_rng([seed, len(losses)])
+        torch.manual_seed(int(rng.integers(2**31)))
+        network.train()
+        for _ in steps(rng):
+            optimiser.step()
+            optimiser.zero_grad()
+        network.eval()
+        losses.append(validation_loss() if validation_loss else math.nan)
+        if _kept(losses) == len(losses):
+            best = weights(network)
+        if checkpoint:
+            parts = {"best": best, "network": weights(network), "optimiser": _moments(optimiser)}
+            flat = {f"{part}/{name}": array for part, arrays in parts.items() for name, array in arrays.items()}
+            checkpoint.save(flat | {"losses": np.array(losses)})
+    load_weights(network, best)
+    network.eval()
+    return History(losses, _kept(losses))
+
+
+def batches(count: int, size: int, rng: np.random.Generator, device: str) -> tuple[Tensor, ...]:
+    """Shuffled rows in batches of nearly equal length, so that batch normalisation never meets a stray window."""
+    parts = max(1, min(math.ceil(count / size), count // 2))
+    return torch.from_numpy(rng.permutation(count)).to(device).tensor_split(parts)
+
+
+def settle_statistics(network: nn.Module, x: Tensor, batch_size: int, rng: np.random.Generator) -> None:
+    """Measure batch normalisation's statistics afresh on some of `x`. After few steps, its running averages lag."""
+    torch.optim.swa_utils.update_bn((x[rows] for rows in batches(len(x), batch_size, rng, x.device.type)[:4]), network)
+
+
+def outputs(network: Callable[[Tensor], Tensor], x: Tensor) -> Tensor:
+    """`network(x)` with no gradients, in bounded memory."""
+    size = max(1, CHUNK_VALUES * (8 if x.is_cuda else 1) // x[0].numel())
+    with torch.no_grad():
+        return torch.cat([network(chunk) for chunk in x.split(size)])
+
+
+def weights(network: nn.Module) -> Arrays:
+    return {name: value.cpu().numpy().copy() for name, value in network.state_dict().items()}
+
+
+def load_weights(network: nn.Module, arrays: Mapping[str, np.ndarray]) -> None:
+    """Take the network's own entries from `arrays`, which may hold others."""
+    network.load_state_dict({name: torch.tensor(arrays[name]) for name in network.state_dict()})
+
+
+def _kept(losses: list[float]) -> int:
+    return int(np.nanargmin(losses)) + 1 if np.isfinite(losses).any() else len(losses)
+
+
+def _part(saved: Arrays, part: str) -> Arrays:
+    return {name.partition("/")[2]: array for name, array in saved.items() if name.startswith(f"{part}/")}
+
+
+def _moments(optimiser: torch.optim.Optimizer) -> Arrays:
+    state = optimiser.state_dict()["state"]
+    return {f"{index}/{key}": value.cpu().numpy() for index in state for key, value in state[index].items()}
+
+
+def _load_moments(optimiser: torch.optim.Optimizer, arrays: Arrays) -> None:
+    state: dict[int, dict[str, Tensor]] = {}
+    for name, array in arrays.items():
+        index, key = name.split("/")
+        state.setdefault(int(index), {})[key] = torch.tensor(array)
+    optimiser.load_state_dict(optimiser.state_dict() | {"state": state})

@@ -1,0 +1,61 @@
+"""Methods that average a run's windows into one vector, and classify that."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from rigbench.contracts.batch import Batch
+from rigbench.contracts.method import Method, Probabilities
+from rigbench.plugins.shared.tabular.steps import standardiser
+
+SHARPNESS = 10.0
+"""Probabilities are the softmax of this many times the cosine."""
+
+
+class RunLevel(Method):
+    """Write `classifier`, and `vectors` if the view's features are not what is averaged."""
+
+    def classifier(self) -> Method:
+        """A new method for the run vectors."""
+        raise NotImplementedError
+
+    def vectors(self, batch: Batch) -> np.ndarray:
+        """(windows, features)"""
+        return batch.x
+
+    def fit(self, support: Batch, validation: Batch | None) -> None:
+        self.fitted = self.classifier()
+        self.fitted.context = self.context
+        self.fitted.fit(self.pooled(support)[0], None)
+
+    def predict_proba(self, query: Batch) -> Probabilities:
+        runs, row = self.pooled(query)
+        return np.asarray(self.fitted.predict_proba(runs))[row]
+
+    def pooled(self, batch: Batch) -> tuple[Batch, np.ndarray]:
+        """A row for each run, in order of first appearance, and for each window the row of its run."""
+        vectors = self.vectors(batch)
+        _, first, code = np.unique(batch.run, return_index=True, return_inverse=True)
+        row = np.argsort(np.argsort(first))[code]
+        means = np.stack([vectors[row == index].mean(axis=0) for index in range(len(first))])
+        names = batch.feature_names or tuple(f"embedding {index}" for index in range(means.shape[1]))
+        return replace(batch.take(np.sort(first)), x=means, feature_names=names), row
+
+
+class Prototypes(Method):
+    """The class whose mean vector is nearest in angle."""
+
+    standardise: bool
+
+    def fit(self, support: Batch, validation: Batch | None) -> None:
+        self.mean, self.scale = standardiser(support.x) if self.standardise else (0.0, 1.0)
+        x = (support.x - self.mean) / self.scale
+        self.prototypes = _unit(np.stack([x[support.y == label].mean(axis=0) for label in range(len(support.classes))]))
+
+    def predict_proba(self, query: Batch) -> np.ndarray:
+        odds = np.exp(SHARPNESS * _unit((query.x - self.mean) / self.scale) @ self.prototypes.T)
+        return odds / odds.sum(axis=1, keepdims=True)
+
+
+def _unit(rows: np.ndarray) -> np.ndarray:
+    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12)
