@@ -58,7 +58,8 @@ class Registry:
             except InputError:
                 raise
             except (Exception, SystemExit) as error:
-                raise InputError(f"The plugin file {path} failed:\n{own_lines(error)}") from None
+                shown = error.with_traceback(None) if isinstance(error, SyntaxError) else error  # It has its own line.
+                raise InputError(f"The plugin file {path} failed:\n{own_lines(shown)}") from None
             if not added:
                 raise InputError(f'{path} registers nothing. Put @rigbench.register("a-name") above its class.')
             self.files[module.__name__] = resolved.name
@@ -214,9 +215,10 @@ def _entry(
     origin: str, kind: str, name: str, cls: type[Plugin], /, *, summary: str = "", default: bool = True, **preset: Any
 ) -> Entry:
     if getattr(cls, "kind", None) != kind or kind not in hooks.HOOKS:
-        raise TypeError(f"{name!r} must subclass rigbench.Dataset, Method, Protocol or Features, as its hook says")
+        bases = kind.capitalize() if kind in hooks.HOOKS else "Method, Dataset, Protocol or Features"
+        raise InputError(f"{name!r} in {origin} must subclass rigbench.{bases}.")
     if name == "all" or not re.fullmatch(NAME, name):
-        raise ValueError(f"{name!r} cannot be a plugin's name. Use letters, digits and hyphens, and not `all`.")
+        raise InputError(f"{name!r} cannot be a plugin's name. Use letters, digits and hyphens, and not `all`.")
     own_doc = vars(cls).get("__doc__") or ""  # A dataclass with no docstring gets its signature as one.
     described = "" if own_doc.startswith(f"{cls.__name__}(") else inspect.cleandoc(own_doc).partition("\n")[0]
     return Entry(name, cls, preset, summary or described, default, origin)

@@ -14,7 +14,7 @@ WINDOWING = Windowing(60, None)
 def at_levels(catalogue: Catalogue, levels: int) -> Catalogue:
     """The catalogue with nine levels a belt, as recorded, or with five: each two neighbouring faulty levels as one.
 
-    Data that have five levels already pass through.
+    The column `recorded_label` keeps a merged run's own label. Data that have five levels already pass through.
     """
     if levels not in (5, 9):
         raise InputError(f"`levels` is 9 (as recorded) or 5 (neighbouring levels merged), not {levels}.")
@@ -22,7 +22,12 @@ def at_levels(catalogue: Catalogue, levels: int) -> Catalogue:
         return catalogue
     merged = [tuple((level + 1) // 2 for level in run.levels) for run in catalogue.runs]
     runs = tuple(
-        replace(run, levels=state, label=state_label(catalogue.components, state))
+        replace(
+            run,
+            levels=state,
+            label=state_label(catalogue.components, state),
+            columns={**run.columns, "recorded_label": run.label},
+        )
         for run, state in zip(catalogue.runs, merged, strict=True)
     )
     return replace(catalogue, runs=runs)
