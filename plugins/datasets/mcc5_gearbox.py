@@ -1,0 +1,106 @@
+"""MCC5-THU Gearbox, as published."""
+
+import re
+from typing import ClassVar
+
+import numpy as np
+
+import rigbench
+from rigbench.contracts.catalogue import Catalogue, Channel, Run, some
+from rigbench.contracts.files import File
+from rigbench.contracts.release import Download, Release
+from rigbench.errors import InputError, unknown
+from rigbench.plugins.shared import mcc5
+from rigbench.plugins.shared.csv_rows import Content, CountedRows, Rows
+from rigbench.plugins.shared.mcc5_files import Mcc5Files
+from rigbench.plugins.shared.named_files import Found, require_complete
+from rigbench.plugins.shared.readers.files import read_signal
+from rigbench.plugins.shared.readers.names import key
+
+CHANNELS = (
+    Channel("speed", "tacho"),
+    Channel("torque", "torque"),
+    *(Channel(f"{where}_vibration_{axis}", "vibration") for where in ("motor", "gearbox") for axis in "xyz"),
+)
+"""`speed` is one pulse a revolution. Here x is axial, y horizontal and z vertical."""
+
+_GEARS = ("gear_pitting", "gear_wear", "teeth_break", "teeth_crack")
+_RACES = ("bearing_inner", "bearing_outer")
+COMPONENTS = tuple(sorted((*_GEARS, *_RACES, "miss_teeth")))
+_UNGRADED = 4
+"""A compound fault's grade is that of its bearing, so its broken tooth has a level of its own."""
+_FAULTS = {
+    "health": {},
+    "miss_teeth": {"miss_teeth": 1},
+    **{f"{gear}_{grade}": {gear: level} for gear in _GEARS for level, grade in enumerate("LMH", 1)},
+    **{
+        f"teeth_break_and_{race}_{grade}": {"teeth_break": _UNGRADED, race: level}
+        for race in _RACES
+        for level, grade in enumerate("LMH", 1)
+    },
+}
+_LABELS = {label.lower(): label for label in _FAULTS}
+
+
+@rigbench.register("mcc5-gearbox")
+class Mcc5Gearbox(Mcc5Files):
+    """MCC5-THU Gearbox: a two-stage gearbox in 20 states, under varying speed and load."""
+
+    pattern: ClassVar[re.Pattern[str]] = re.compile(
+        r"(?P<state>\w+?)_(?P<mode>speed|torque)_circulation_(?P<condition>\d+Nm-\d+rpm|\d+rpm_\d+Nm)", re.IGNORECASE
+    )
+    example: ClassVar[str] = "gear_wear_L_speed_circulation_10Nm-1000rpm.csv"
+    channels: ClassVar[tuple[Channel, ...]] = CHANNELS
+    columns: ClassVar[tuple[str, ...]] = tuple(channel.name for channel in CHANNELS)
+    full_length: ClassVar[int] = 59 * 12_800  # Some files fall just short of 60 s.
+
+    def catalogue(self) -> Catalogue:
+        found, notes = self.find()
+        if len(found) != 240:
+            notes.append(f"{len(found)} of the 240 published runs.")
+        runs = tuple(map(_run, found))
+        return Catalogue(runs, CHANNELS, self.columns[-3:], COMPONENTS, tacho="speed", notes=tuple(notes))
+
+    def rows(self, content: Content) -> Rows:
+        return CountedRows(content, self.columns)
+
+    def whole(self, file: File) -> np.ndarray:
+        recording = read_signal(file)
+        rows = {key(name): row for row, name in enumerate(recording.channels)}
+        if lacking := [name for name in self.columns if name not in rows]:
+            raise InputError(
+                f"{file} has no column named {some(lacking, 3)}. MCC5-THU Gearbox's files have the header "
+                f"{','.join(self.columns)}. Use the published file, or describe your own in a runs.csv."
+            )
+        values = recording.values[[rows[name] for name in self.columns]]
+        require_complete(file, values, recording.place)
+        return values
+
+    def releases(self) -> tuple[Release, ...]:
+        archive = Download(
+            "MCC5-THU gearbox fault diagnosis datasets.zip",
+            "https://data.mendeley.com/public-files/datasets/p92gj2732w/files/"
+            "8c075bf0-d8f5-42f0-a8dc-365f5be0b909/file_downloaded",
+            6912316031,
+            "dcf7ba4b2d375c951ea57baf9bf90db4b3196982b324a13d85b187f286116b86",
+        )
+        release = Release(
+            name="v2",
+            summary="240 runs in one zip, which is read without unpacking",
+            licence="CC BY 4.0",
+            credit="MCC5-THU gearbox data, Data in Brief (2024), doi:10.1016/j.dib.2024.110453",
+            page="https://doi.org/10.17632/p92gj2732w.2",
+            downloads=(archive,),
+        )
+        return (release,)
+
+
+def _run(found: Found) -> Run:
+    file, parts = found
+    label = _LABELS.get(parts["state"].lower())
+    if label is None:
+        raise InputError(f"{file}: {unknown('state of MCC5-THU Gearbox', parts['state'], _FAULTS)}")
+    nominal = {unit: int(value) for value, unit in re.findall(r"(\d+)(nm|rpm)", parts["condition"].lower())}
+    columns = mcc5.columns(label, parts["mode"].lower(), nominal["nm"], nominal["rpm"])
+    levels = tuple(_FAULTS[label].get(name, 0) for name in COMPONENTS)
+    return Run(file.name, label, (file,), levels, columns, mcc5.SAMPLE_RATE)

@@ -1,0 +1,126 @@
+"""What MCC5-THU's motor and gearbox files have in common: their size, their rate and their wiring faults."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from rigbench.contracts.catalogue import Channel, Run, Span, Windowing
+from rigbench.contracts.dataset import Extent, Signal
+from rigbench.contracts.files import File
+from rigbench.errors import InputError
+from rigbench.plugins.shared.csv_rows import Content, CutShort, Irregular, Rows
+from rigbench.plugins.shared.mcc5 import SAMPLE_RATE
+from rigbench.plugins.shared.named_files import NamedFiles
+
+PHASES = ("current_a", "current_b", "current_c")
+PROBES = Windowing(1024, 8)
+"""Where a run's wiring is judged, whichever windows are asked for. Some fall on standstill, and add nothing."""
+SPREADSHEET_ROWS = 2**20
+
+
+class Mcc5Files(NamedFiles):
+    """CSV files of over 60 MB, of which only the windows that are asked for are parsed."""
+
+    normalise: bool = True
+    """Make torque positive and the phase order A-B-C. As recorded, both give the label away."""
+
+    suffix: ClassVar[str] = ".csv"
+    columns: ClassVar[tuple[str, ...]]
+    """All of a file's columns."""
+    channels: ClassVar[tuple[Channel, ...]]
+    full_length: ClassVar[int]
+    """The fewest rows of a published file."""
+
+    def rows(self, content: Content) -> Rows:
+        """The file in its published form."""
+        raise NotImplementedError
+
+    def whole(self, file: File) -> np.ndarray:
+        """(columns, rows) from a file in any form, or an error that says what is wrong with it."""
+        raise NotImplementedError
+
+    def measure(self, run: Run) -> Extent:
+        (file,) = run.files
+        length = self._length(file)
+        # Where every file was shortened alike, somebody meant it.
+        if length < self.full_length and (longer := next((f for f in self._files if self._length(f) > length), None)):
+            cause = (
+                "a spreadsheet, which keeps no more" if SPREADSHEET_ROWS - length in (0, 1) else "a copy that stopped"
+            )
+            raise InputError(
+                f"{file} is truncated: it has {length:,} rows, and {longer.name} has {self._length(longer):,}. "
+                f"The likely cause is {cause}. Unpack or download it again, or remove it from the dataset."
+            )
+        return Extent(length, tuple(channel.name for channel in self.channels), SAMPLE_RATE)
+
+    def load(self, run: Run) -> Signal:
+        names = tuple(channel.name for channel in self.channels)
+        return Signal(self.read(run, names, [(0, run.samples or self._length(run.files[0]))])[0], names, SAMPLE_RATE)
+
+    def read(self, run: Run, channels: Sequence[str], spans: Sequence[Span]) -> list[np.ndarray]:
+        torque = self.normalise and "torque" in channels
+        phases = self.normalise and not set(PHASES[1:]).isdisjoint(channels)
+        names = list(dict.fromkeys([*channels, *(PHASES if phases else ())]))
+        parsed = self._parse(run.files[0], names, spans, probe=torque or phases)
+        if not torque and not phases:
+            return (
+                parsed if len(names) == len(channels) else [part[list(map(names.index, channels))] for part in parsed]
+            )
+        probes = dict(zip(names, np.stack(parsed[len(spans) :], axis=1), strict=True))
+        if phases and _turns_backwards(*(probes[name] for name in PHASES)):
+            swap = dict(zip(PHASES[1:], PHASES[:0:-1], strict=True))
+            channels = [swap.get(name, name) for name in channels]
+        signs = [[-1.0 if name == "torque" and probes[name].mean() < 0 else 1.0] for name in channels]
+        return [part[list(map(names.index, channels))] * signs for part in parsed[: len(spans)]]
+
+    def _parse(self, file: File, names: Sequence[str], spans: Sequence[Span], probe: bool) -> list[np.ndarray]:
+        """The spans, and after them the probes if they are asked for."""
+
+        def wanted(length: int) -> list[Span]:
+            if any(not 0 <= start < stop <= length for start, stop in spans):
+                raise InputError(f"{file} has {length:,} rows, fewer than are asked for. If it has changed, run again.")
+            probes = PROBES.spans(length) if length >= PROBES.length else [(0, length)]
+            return [*spans, *(probes if probe else ())]
+
+        columns = [self.columns.index(name) for name in names]
+        try:
+            with file.mapped() as content:
+                rows = self.rows(content)
+                return rows.read(columns, wanted(rows.count)) if spans else []
+        except Irregular as irregular:
+            values = self._whole(file, irregular)[columns]
+        return [values[:, start:stop] for start, stop in wanted(values.shape[1])]
+
+    def _length(self, file: File) -> int:
+        if file not in self._lengths:
+            try:
+                with file.mapped() as content:
+                    self._lengths[file] = self.rows(content).count
+            except Irregular as irregular:
+                self._lengths[file] = self._whole(file, irregular).shape[1]
+        return self._lengths[file]
+
+    def _whole(self, file: File, irregular: Irregular) -> np.ndarray:
+        if isinstance(irregular, CutShort):
+            raise InputError(
+                f"{file} is truncated: it ends in the middle of a row. "
+                "Unpack or download it again, or remove it from the dataset."
+            ) from None
+        return self.whole(file)
+
+    @cached_property
+    def _lengths(self) -> dict[File, int]:
+        return {}
+
+    @cached_property
+    def _files(self) -> list[File]:
+        return [found.file for found in self.find()[0]]
+
+
+def _turns_backwards(a: np.ndarray, b: np.ndarray, c: np.ndarray) -> bool:
+    """Whether the currents' space vector turns A-C-B. Each phase is (probes, samples)."""
+    vector = a + b * np.exp(2j * np.pi / 3) + c * np.exp(-2j * np.pi / 3)
+    lag = 32  # An eighth of a cycle at the fastest supply frequency, 50 Hz.
+    return bool(np.vdot(vector[:, :-lag], vector[:, lag:]).imag < 0)
