@@ -161,5 +161,5 @@ def _check_time(file: File, time: np.ndarray, place: Place) -> None:
 def _look_alike(file: File, sign: str) -> InputError:
     return InputError(
         f"{file} is from ZZU-MCC5, not MCC5-THU: {sign}. That is another motor with similar file names and no torque "
-        "column, so its channels would be read one place out. Keep the two apart; `bench fetch mcc5-motor` gets this one."
+        "column, so its channels would be read one place out. `bench fetch mcc5-motor` gets the right files."
     )
