@@ -14,7 +14,7 @@ from rigbench.plugins.shared.tabular.selection import rfecv
 
 Enhancement = Literal["none", "15", "40"]
 FOLDS = {"full": 5, "quick": 3}
-RFECV_TREES_AND_STEP = {"full": (100, 1), "quick": (15, 4)}
+RFECV_TREES_AND_STEP = {"full": (100, 1), "quick": (25, 4)}
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from rigbench.plugins.shared.tabular.selection import weighted_f1
 Tuning = Literal["none", "grid", "tpe"]
 Trial = tuple[dict[str, Any], float]
 """The searched parameters, and their score."""
-TRIALS = {"full": 30, "quick": 6}
+TRIALS = {"full": 30, "quick": 8}
 
 
 def tune(

@@ -22,7 +22,7 @@ from rigbench.plugins.shared.tabular.learners.base import (
 
 GRIDS: Mapping[Budget, Grid] = {
     "full": {"n_estimators": (100, 300), "max_depth": (4, 6), "learning_rate": (0.05, 0.1)},
-    "quick": {"n_estimators": (50,), "max_depth": (3, 4), "learning_rate": (0.2,)},
+    "quick": {"n_estimators": (100,), "max_depth": (4, 6), "learning_rate": (0.1,)},
 }
 SHARED = {"n_estimators": COUNT, "learning_rate": POSITIVE, "reg_lambda": AMOUNT, "max_bin": Range(2, whole=True)}
 SAMPLING = {
@@ -40,7 +40,7 @@ def _spaces(**own: Range) -> Mapping[Budget, Mapping[str, Range]]:
         "reg_lambda": Range(1e-3, 10, log=True),
     } | own
     # So few trees cannot converge at the smallest rates.
-    fewer = {"n_estimators": Range(30, 90, whole=True), "learning_rate": Range(0.05, 0.3, log=True)}
+    fewer = {"n_estimators": Range(50, 150, whole=True), "learning_rate": Range(0.05, 0.3, log=True)}
     return {"full": full, "quick": full | fewer}
 
 

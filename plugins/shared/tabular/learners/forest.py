@@ -30,11 +30,11 @@ class Forest(Learner):
     defaults: ClassVar = {"n_estimators": 500}
     grids: ClassVar = {
         "full": {"n_estimators": (100, 300), "max_depth": (10, 20, None)},
-        "quick": {"n_estimators": (50,), "max_depth": (10, None)},
+        "quick": {"n_estimators": (100,), "max_depth": (10, None)},
     }
     spaces: ClassVar = {
         "full": {"n_estimators": Range(100, 600, whole=True), **SEARCHED},
-        "quick": {"n_estimators": Range(30, 90, whole=True), **SEARCHED},
+        "quick": {"n_estimators": Range(50, 150, whole=True), **SEARCHED},
     }
 
     def fit(self, training: Training, parameters: dict[str, Any], seed: int) -> None:

@@ -1,0 +1,136 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from tabular_batches import CHANNELS, REGISTRY, STATES, batch, fitted
+
+from rigbench import Context, Method, Rig, Skip, Windowing
+from rigbench.plugins.shared.splits import inner_folds
+from rigbench.plugins.shared.tabular import heads
+from rigbench.plugins.shared.tabular.method import Tabular
+from rigbench.plugins.shared.tabular.vote import choose_weights
+
+
+class NearestMean(Method):
+    def fit(self, support, validation):
+        self.means = np.array([support.x[support.y == label].mean(0) for label in range(len(support.classes))])
+
+    def predict_proba(self, query):
+        assert query.truth is None or len(query) == 24
+        return np.eye(len(self.means))[np.linalg.norm(query.x[:, None] - self.means, axis=2).argmin(1)]
+
+
+def spoiled(original, rows):
+    x = original.x.copy()
+    x[rows] = np.random.default_rng(9).normal(50, 30, x[rows].shape)
+    return replace(original, x=x)
+
+
+def test_changing_a_folds_held_out_rows_changes_nothing_fitted_in_that_fold():
+    support, context = batch(), Context(budget="quick")
+    scheme = Tabular(scheme=9).preprocessing
+
+    def first_fold(rows):
+        return heads.Problem("", list(rows.classes), rows, rows.y, scheme, context, 3).folds[0]
+
+    before, held = first_fold(support)
+    after, _ = first_fold(spoiled(support, held))
+    for name in ("removed", "weights", "columns", "curve", "mean", "scale"):
+        np.testing.assert_equal(getattr(after, name), getattr(before, name))
+    np.testing.assert_array_equal(after.training.x, before.training.x)
+    assert not np.array_equal(first_fold(spoiled(support, held - 8))[0].weights, before.weights)
+
+
+def test_validation_rows_change_only_the_votes_weights():
+    support, validation, query = batch(), batch(seed=1), batch(seed=2)
+    votes = [
+        fitted("wsv:members=[svm,knn],scheme=8,tuning=grid", support, rows).delegate
+        for rows in (validation, spoiled(validation, slice(None)))
+    ]
+    for before, after in zip(votes[0].members, votes[1].members, strict=True):
+        assert before.describe() == after.describe()
+        np.testing.assert_array_equal(before.predict_proba(query), after.predict_proba(query))
+
+
+def test_held_out_rows_are_neither_dropped_nor_scaled_together():
+    method, query = fitted("svm:scheme=9", batch()), batch(seed=1)
+    changed = method.predict_proba(spoiled(query, slice(8, None)))
+    assert len(changed) == len(query)
+    np.testing.assert_allclose(changed[:8], method.predict_proba(query)[:8])
+
+
+def test_grid_search_scores_as_scikit_learns_does():
+    support = batch(noise=1.5)
+    grid = {"kneighborsclassifier__n_neighbors": [3, 5, 9], "kneighborsclassifier__weights": ["uniform", "distance"]}
+    plain = make_pipeline(StandardScaler(), KNeighborsClassifier())
+    folds = inner_folds(support, Context(seed=42))
+    search = GridSearchCV(plain, grid, scoring="f1_weighted", cv=folds).fit(support.x, support.y)
+    method = fitted("knn:tuning=grid", support, budget="full")
+    scores = [trial["score"] for trial in method.describe()["trials"]]
+    assert scores == pytest.approx(search.cv_results_["mean_test_score"])
+    np.testing.assert_allclose(method.predict_proba(batch(seed=1)), search.predict_proba(batch(seed=1).x))
+
+
+def test_tpe_repeats_itself_and_leaves_given_parameters_alone():
+    first, second = (fitted("lightgbm:tuning=tpe,trials=4,n_estimators=3", batch()) for _ in range(2))
+    trials = first.describe()["trials"]
+    assert trials == second.describe()["trials"] and len(trials) == 4
+    assert "n_estimators" not in trials[0] and first.fitted[0].learner.booster.current_iteration() == 3
+    assert first.chosen["learning_rate"] == max(trials, key=lambda trial: trial["score"])["learning_rate"]
+
+
+def test_preprocessing_is_fitted_once_a_fold_for_all_trials_and_members(monkeypatch):
+    sizes, real = [], heads.Pipeline
+    monkeypatch.setattr(
+        heads, "Pipeline", lambda scheme, rows, *rest: sizes.append(len(rows)) or real(scheme, rows, *rest)
+    )
+    fitted("wsv:members=[svm,knn],scheme=5,tuning=tpe,trials=4", batch(), batch(seed=1))
+    assert sizes == [64, 64, 64, 96]
+
+
+@pytest.mark.parametrize("name", ["random-forest:tuning=grid,scheme=9", "wsv:tuning=tpe,scheme=8", "catboost", "svm"])
+def test_one_window_a_class_is_enough_to_run(name):
+    found = fitted(name, batch(runs=1, windows=1)).predict_proba(batch())
+    assert found.sum(1) == pytest.approx(1, abs=1e-6)
+
+
+@pytest.mark.parametrize("learner", ["lightgbm", "wsv", "(xgboost:max_depth=2)", NearestMean()])
+def test_heads_by_component_name_a_combination_that_training_lacked(learner):
+    text = f"multi-output:learner={learner}"
+    method = fitted(text if isinstance(learner, str) else Tabular(learner=learner, heads="component"), batch(noise=0.1))
+    pump, valve = method.predict_proba(batch([(1, 1)], noise=0.1))
+    assert (pump.argmax(1) == 1).all() and (valve.argmax(1) == 1).all()
+
+
+def test_levels_that_training_lacked_get_no_probability():
+    pump, valve = fitted("multi-output", batch([(0, 0), (0, 2)])).predict_proba(batch())
+    assert (pump == [1, 0]).all() and (valve[:, 1] == 0).all() and valve[-1].argmax() == 2
+
+
+def test_the_vote_takes_the_best_weight_that_is_nearest_to_equal():
+    # The first member is right by .6 to .4, and the second wrong by .1 to .9: the vote is right above w = 0.8.
+    truth = np.array([0, 1])
+    right, wrong = np.array([[0.6, 0.4], [0.4, 0.6]]), np.array([[0.11, 0.89], [0.89, 0.11]])
+    assert choose_weights([[right], [wrong]], [truth]) == pytest.approx([0.8, 0.2])
+    assert choose_weights([[right], [right]], [truth]) == pytest.approx([0.5, 0.5])
+    assert choose_weights([[right]] * 3, [truth]) == pytest.approx([1 / 3] * 3)
+
+
+def test_the_vote_is_the_weighted_mean_of_any_members_fitted_alone():
+    support, query = batch(noise=1.2), batch(STATES[:1], seed=2)
+    members = (REGISTRY.build(Method, "knn:scheme=6"), REGISTRY.build(Method, "svm"), NearestMean())
+    vote = fitted(Tabular(learner="wsv", members=members), support)
+    weights = [record["weight"] for record in vote.describe()["weights"]]
+    alone = [fitted(member, support).predict_proba(query) for member in members]
+    np.testing.assert_allclose(vote.predict_proba(query), np.tensordot(weights, alone, 1))
+
+
+def test_members_with_different_views_are_skipped_with_the_remedy():
+    rig = Rig(channels=CHANNELS, sample_rate=200, windowing=Windowing(), shortest=6000)
+    assert REGISTRY.build(Method, "wsv:features=means").view(rig).features == "means"
+    with pytest.raises(Skip, match="same `features`"):
+        REGISTRY.build(Method, "wsv:members=[svm,(knn:features=means)]").view(rig)
