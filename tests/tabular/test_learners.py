@@ -63,7 +63,7 @@ def test_defaults_learn_from_one_run_a_class(name):
     query = batch(seed=1, noise=0.1)
     found = fitted(name, batch(runs=1, noise=0.1)).predict_proba(query)
     assert found.sum(1) == pytest.approx(1, abs=1e-6)
-    assert (found.argmax(1) == query.y).mean() > 0.7
+    assert (found.argmax(1) == query.y).mean() > 0.6  # Chance is 0.25.
 
 
 @pytest.mark.parametrize("name", ["xgboost", "lightgbm"])

@@ -101,7 +101,7 @@ def test_smote_tomek_removes_both_ends_of_a_link():
 
 
 def test_rfecv_equals_scikit_learns():
-    support = batch()
+    support = batch(noise=0.2)
     folds = inner_folds(support, Context())
     columns, curve = rfecv(support.x, support.y, folds, trees=10, step=2, seed=3)
     forest = RandomForestClassifier(10, random_state=3)
