@@ -35,8 +35,9 @@ class Run:
     sample_rate: float = 0.0
     """In hertz. Leave it 0 where only the file tells."""
     samples: int = 0
-    """Filled in by the core, like `identity`, a hash of its content."""
+    """Filled in by the core, like `identity`, a hash of its content, and `lacks`, the channels that it has not."""
     identity: str = ""
+    lacks: tuple[str, ...] = ()
 
     @property
     def speed_rpm(self) -> float | None:

@@ -38,12 +38,18 @@ class File:
     @contextmanager
     def mapped(self) -> Iterator[bytes | mmap.mmap]:
         """Its bytes, read from disk only where they are touched unless the file is zipped."""
+        if (unpacked := _unpacked.get(self)) is not None:
+            yield unpacked
+            return
         if self.member:
             with _reading(self), zipfile.ZipFile(self.path) as archive:
                 info = archive.getinfo(self.member)
                 self._check_size(info.file_size, info.compress_size)
-                unpacked = archive.read(info)
-            yield unpacked
+                _unpacked[self] = unpacked = archive.read(info)
+            try:
+                yield unpacked
+            finally:
+                _unpacked.pop(self, None)
             return
         with _reading(self), self.path.open("rb") as stream:
             size = os.fstat(stream.fileno()).st_size
@@ -58,6 +64,10 @@ class File:
             raise InputError(f"{self} is over the limit of {MAX_FILE_BYTES >> 30} GiB a file. Split it into pieces.")
         if size > max(2**26, MAX_EXPANSION * packed):
             raise InputError(f"{self} expands over {MAX_EXPANSION} times. If you trust it, unpack it yourself.")
+
+
+_unpacked: dict[File, bytes] = {}
+"""Zip members that are open now, so that hashing and measuring one unpacks it once."""
 
 
 def files_in(path: Path) -> list[File]:

@@ -9,7 +9,10 @@ from rigbench.store.digest import digest
 
 class TaskHasher:
     def __init__(self, catalogue: Catalogue) -> None:
-        self._runs = {run.id: digest(run.identity, run.label, run.levels, run.sample_rate) for run in catalogue.runs}
+        self._runs = {
+            run.id: digest(run.identity, run.label, run.levels, run.sample_rate, run.speed_rpm)
+            for run in catalogue.runs
+        }
 
     def task(self, task: Task) -> str:
         return digest(task.seed, [self.grants(getattr(task, role)) for role in ROLES])

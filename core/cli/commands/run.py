@@ -1,0 +1,76 @@
+"""`bench run`."""
+
+import json
+import logging
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rigbench.cli import options
+
+
+def command(
+    datasets: Annotated[
+        list[str] | None, typer.Option("--dataset", "-d", metavar="D", help="A name or a path. Default: those on hand.")
+    ] = None,
+    methods: Annotated[
+        list[str] | None, typer.Option("--method", "-m", metavar="M", help="Default: those that are quick on a CPU.")
+    ] = None,
+    protocols: Annotated[
+        list[str] | None, typer.Option("--protocol", "-p", metavar="P", help="Default: those that fit the data.")
+    ] = None,
+    suite: Annotated[Path | None, typer.Option(metavar="FILE.toml", help="Run a board's fixed tasks.")] = None,
+    plugins: options.Plugins = None,
+    channels: options.Channels = None,
+    window: options.Window = None,
+    windows: options.WindowCount = None,
+    seeds: options.Seeds = None,
+    episodes: options.Episodes = None,
+    budget: options.BudgetName = None,
+    dev: Annotated[bool, typer.Option("--dev", help="Score on validation runs, and leave the query alone.")] = False,
+    jobs: options.Jobs = None,
+    timeout: options.Timeout = None,
+    device: options.Device = "auto",
+    scheduler: options.Scheduler = None,
+    out: options.Out = Path("results"),
+    as_json: options.Json = False,
+) -> None:
+    """Run methods under protocols on datasets, and write a leaderboard.
+
+    D, M and P are each a name from `bench list`, with any parameters (run-disjoint:shots=1), or `all`.
+    Each may be repeated.
+    """
+    from rigbench.api.run import run
+
+    results = run(
+        datasets,
+        methods,
+        protocols,
+        suite=suite,
+        plugins=plugins or (),
+        channels=options.words(channels),
+        window=window,
+        windows=options.window_count(windows),
+        seeds=options.whole_numbers("--seeds", seeds),
+        episodes=episodes,
+        budget=budget,
+        dev=dev,
+        jobs=jobs,
+        timeout=timeout,
+        device=device,
+        scheduler=scheduler,
+        out=out,
+    )
+    log, status = logging.getLogger("rigbench"), options.exit_status(results.rows)
+    if as_json:
+        print(json.dumps(results.records, indent=1))
+    else:
+        from rigbench.leaderboard.terminal import print_table
+
+        print_table(results.records)
+    if status == 2:
+        log.error("Nothing could run. %s", " ".join(dict.fromkeys(row.header.reason for row in results.rows)))
+    else:
+        log.info("Leaderboard: %s", results.page)
+    raise typer.Exit(status)

@@ -1,0 +1,57 @@
+"""The entry point."""
+
+import logging
+import os
+import pkgutil
+import sys
+from importlib import import_module
+
+import typer
+
+import rigbench
+from rigbench.cli import commands
+from rigbench.errors import InputError
+
+
+def application(only: str | None = None) -> typer.Typer:
+    """The command line. Given a subcommand's name, it loads no other."""
+    app = typer.Typer(
+        help="Benchmark machine fault diagnosis under audited splits.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+
+    @app.callback(invoke_without_command=True)
+    def options(version: bool = typer.Option(False, "--version", help="Show the version.")) -> None:
+        if version:
+            typer.echo(f"rigbench {rigbench.__version__}")
+            raise typer.Exit
+
+    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    for name in [only] if only in names else names:
+        app.command(name)(import_module(f"{commands.__name__}.{name}").command)
+    return app
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Exits with 0 when done, 1 if a row failed, and 2 on bad input or if nothing could run."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    log = logging.getLogger("rigbench")
+    log.handlers, log.propagate = [_Notices()], False
+    log.setLevel(logging.INFO)
+    try:
+        application(arguments[0] if arguments else None)(arguments, prog_name="bench")
+    except InputError as error:
+        log.error("Error: %s", error)
+        sys.exit(2)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+class _Notices(logging.Handler):
+    """Looks standard error up each time, because the progress bar replaces it."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(self.format(record), file=sys.stderr)

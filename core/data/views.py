@@ -1,0 +1,172 @@
+"""The first phase: read each run once, and compute every view of it that the cache lacks."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+import numpy as np
+
+from rigbench.contracts.catalogue import Run, Span
+from rigbench.contracts.dataset import Dataset
+from rigbench.contracts.features import Windows
+from rigbench.contracts.protocol import Grant
+from rigbench.data.cutting import Cut
+from rigbench.data.settling import same_rate
+from rigbench.data.table import Table
+from rigbench.data.threads import in_threads
+from rigbench.errors import InputError
+from rigbench.store.cache import slot
+from rigbench.store.digest import digest
+
+_CHUNK_SAMPLES = 200_000
+"""Features are computed this many samples at a time, which keeps them in the processor's cache."""
+
+
+@dataclass(eq=False)
+class Piece:
+    """One view of some spans of one run."""
+
+    cut: Cut
+    run: Run
+    spans: tuple[Span, ...]
+    key: str | None
+    x: np.ndarray | None = None
+    seconds: float = 0.0
+    error: Exception | None = None
+
+
+@dataclass(eq=False)
+class Layout:
+    """The pieces that some tasks need, and the rows that each grant will have in their table."""
+
+    cut: Cut
+    key: str | None
+    pieces: dict[tuple[str, tuple[Span, ...]], tuple[Piece, int]] = field(default_factory=dict)
+    size: int = 0
+    _rows: dict[Grant, np.ndarray] = field(default_factory=dict)
+
+    def rows(self, grants: Sequence[Grant]) -> np.ndarray:
+        return np.concatenate([self._rows_of(grant) for grant in grants])
+
+    def _rows_of(self, grant: Grant) -> np.ndarray:
+        if grant not in self._rows:
+            run, wanted = self.cut.catalogue.run(grant.run), self.cut.spans(grant)
+            usual = self.cut.catalogue.spans(run)
+            spans = usual if set(wanted) <= set(usual) else wanted  # Tasks that pick among these share one piece.
+            if (run.id, spans) not in self.pieces:
+                key = self.key and digest(self.key, run.identity, run.speed_rpm, run.samples, spans)
+                self.pieces[run.id, spans] = Piece(self.cut, run, spans, key), self.size
+                self.size += len(spans)
+            row = {span: index for index, span in enumerate(spans, self.pieces[run.id, spans][1])}
+            self._rows[grant] = np.array([row[span] for span in wanted])
+        return self._rows[grant]
+
+    def table(self) -> tuple[np.ndarray, Table]:
+        """The windows, and what is known of each. Raises whatever computing a piece raised."""
+        cut, catalogue = self.cut, self.cut.catalogue
+        pieces = [piece for piece, _ in self.pieces.values()]
+        for piece in pieces:
+            if piece.error:
+                raise piece.error
+        x = np.concatenate([piece.x for piece in pieces if piece.x is not None])
+        label = {name: index for index, name in enumerate(catalogue.labels)}
+
+        def each(value: Callable[[Run], float]) -> np.ndarray:
+            return np.repeat([value(piece.run) for piece in pieces], [len(piece.spans) for piece in pieces])
+
+        return x[:, cut.columns] if cut.features else x, Table(
+            run=each(lambda run: catalogue.position[run.id]),
+            start=np.array([start for piece in pieces for start, _ in piece.spans]),
+            label=each(lambda run: label[run.label]),
+            speed_rpm=each(lambda run: np.nan if run.speed_rpm is None else run.speed_rpm),
+            labels=catalogue.labels,
+            states=np.array(list(catalogue.states.values()), dtype=int),
+            components=catalogue.components,
+            level_counts=catalogue.level_counts,
+            channels=cut.channels,
+            feature_names=tuple(cut.names[column] for column in cut.columns),
+            sample_rate=cut.rig.sample_rate,
+        )
+
+    def seconds_a_run(self) -> float:
+        return float(np.mean([piece.seconds for piece, _ in self.pieces.values()]))
+
+
+def fill(
+    pieces: Sequence[tuple[Dataset, Run, Piece]], threads: int | None, progress: Callable[[int, int], None]
+) -> None:
+    """Give each piece its windows. The run beside it is the dataset's own, before any resampling."""
+    first: dict[object, Piece] = {}
+    missing: dict[tuple[Dataset, str], tuple[Dataset, Run, list[Piece]]] = {}
+    for dataset, run, piece in pieces:
+        if first.setdefault(piece.key or piece, piece) is not piece:
+            continue
+        if entry := slot("views", piece.key).read():
+            piece.x, piece.seconds = entry[0]["x"], entry[1]
+        else:
+            missing.setdefault((dataset, run.id), (dataset, run, []))[2].append(piece)
+    for done, _ in enumerate(in_threads(lambda work: _compute(*work), list(missing.values()), threads), 1):
+        progress(done, len(missing))
+    for _, _, piece in pieces:
+        twin = first[piece.key or piece]
+        piece.x, piece.seconds, piece.error = twin.x, twin.seconds, twin.error
+
+
+def _compute(dataset: Dataset, run: Run, pieces: list[Piece]) -> None:
+    def inputs(cut: Cut) -> list[str]:
+        return [channel.name for channel in cut.channels] + ([cut.tacho] if cut.tacho else [])
+
+    names = list(dict.fromkeys(name for piece in pieces for name in inputs(piece.cut)))
+    for rate in {piece.run.sample_rate for piece in pieces}:
+        alike = [piece for piece in pieces if piece.run.sample_rate == rate]
+        spans = sorted({span for piece in alike for span in piece.spans})
+        signal = dict(zip(spans, read_at(rate, dataset, run, names, spans), strict=True))
+        for piece in alike:
+            rows = [names.index(name) for name in inputs(piece.cut)]
+            x = np.stack([signal[span][rows] for span in piece.spans], dtype=np.float64)
+            if not np.isfinite(x).all():
+                raise InputError(f"{run.id} has missing or infinite values. Mend the file, or leave the run out.")
+            began = time.thread_time()
+            try:
+                piece.x = _features(piece, x) if piece.cut.features else x.astype(np.float32)
+            except Exception as error:
+                piece.error = error
+            else:
+                piece.seconds = time.thread_time() - began
+                slot("views", piece.key).save({"x": piece.x}, piece.seconds)
+
+
+def read_at(rate: float, dataset: Dataset, run: Run, channels: list[str], spans: list[Span]) -> list[np.ndarray]:
+    """Spans of a run, counted in samples at `rate`."""
+    if same_rate(run.sample_rate, rate):
+        windows = dataset.read(run, channels, spans)
+    else:
+        from scipy.signal import resample_poly
+
+        ratio = Fraction(rate / run.sample_rate).limit_denominator(10_000)
+        (whole,) = dataset.read(run, channels, [(0, run.samples)])
+        whole = resample_poly(whole.astype(np.float64), ratio.numerator, ratio.denominator, axis=1, padtype="line")
+        # The ratio is rounded, which can leave the run a few samples short of its stated length.
+        shifts = [max(0, stop - whole.shape[1]) for _, stop in spans]
+        windows = [whole[:, start - by : stop - by] for (start, stop), by in zip(spans, shifts, strict=True)]
+    for window, (start, stop) in zip(windows, spans, strict=True):
+        if window.shape != (len(channels), stop - start):
+            raise InputError(f"Reading {run.id} gave the shape {window.shape}, not {(len(channels), stop - start)}.")
+    return windows
+
+
+def _features(piece: Piece, x: np.ndarray) -> np.ndarray:
+    cut, count = piece.cut, len(piece.cut.channels)
+    assert cut.features
+    x.setflags(write=False)
+    step = max(1, _CHUNK_SAMPLES // x[0].size)
+    parts = []
+    for chunk in (x[at : at + step] for at in range(0, len(x), step)):
+        tacho = chunk[:, count] if cut.tacho else None
+        about = (cut.channels, cut.rig.sample_rate, piece.run.speed_rpm, tacho, cut.catalogue.pulses_per_rev)
+        values = np.asarray(cut.features.compute(Windows(chunk[:, :count], *about)), dtype=np.float64)
+        if values.shape != (len(chunk), len(cut.names)):
+            raise ValueError(f"{cut.features.name} gave the shape {values.shape}, not {(len(chunk), len(cut.names))}")
+        parts.append(values)
+    return np.concatenate(parts)

@@ -1,0 +1,67 @@
+"""From a row's outcomes to the row."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import cache
+
+import numpy as np
+
+import rigbench
+from rigbench.contracts.protocol import Grant
+from rigbench.contracts.row import Predictions, Row
+from rigbench.runner.fits import Fits
+from rigbench.runner.planning import Plan
+from rigbench.runner.units import Trouble
+from rigbench.tracebacks import without_paths
+
+
+def troubled(plan: Plan, trouble: Trouble) -> Row:
+    header = replace(plan.header, status=trouble.status, reason=without_paths(trouble.reason), created=_now())
+    return Row(header, plan.catalogue)
+
+
+def assemble(plan: Plan, fits: Fits, cached: bool) -> Row:
+    assert plan.tasks
+    assert plan.recipe
+    catalogue, tasks, cut = plan.catalogue, plan.tasks.setting.tasks, plan.recipe.cut
+    outcomes = [fits.outcomes[hash] for hash in plan.tasks.hashes]
+    if len({outcome.by for outcome in outcomes}) > 1:
+        return troubled(plan, Trouble("failed", "It answered by label in some tasks and by component in others."))
+    position, label = catalogue.position, {name: index for index, name in enumerate(catalogue.labels)}
+    label_of = {run.id: label[run.label] for run in catalogue.runs}
+
+    @cache
+    def starts(grant: Grant) -> np.ndarray:
+        return np.array([start for start, _ in cut.spans(grant)], np.int64)
+
+    queried = [grant for task in tasks for grant in task.query]
+    task = np.repeat(np.arange(len(tasks)), [len(outcome.probabilities) for outcome in outcomes])
+    probabilities = np.zeros((len(task), max(outcome.probabilities.shape[1] for outcome in outcomes)))
+    at = 0
+    for outcome in outcomes:
+        count, width = outcome.probabilities.shape
+        probabilities[at : at + count, :width] = outcome.probabilities
+        at += count
+    taught = [sorted({label_of[id] for id, _ in task.support}) for task in tasks]
+    most = max(map(len, taught))
+    predictions = Predictions(
+        by=outcomes[0].by,
+        task=task,
+        run=np.repeat(np.array([position[id] for id, _ in queried], np.int32), [len(starts(g)) for g in queried]),
+        start=np.concatenate(list(map(starts, queried))),
+        probabilities=probabilities,
+        classes=np.array([classes + [-1] * (most - len(classes)) for classes in taught], np.int32),
+        support_task=np.repeat(np.arange(len(tasks)), [len(task.support) for task in tasks]),
+        support_run=np.array([position[id] for task in tasks for id, _ in task.support], np.int32),
+        fit_s=np.array([outcome.fit_s for outcome in outcomes]),
+        predict_s=np.array([outcome.predict_s for outcome in outcomes]),
+        task_json=plan.tasks.json,
+        tables_json=[outcome.tables for outcome in outcomes],
+    )
+    libraries = {"rigbench": rigbench.__version__} | plan.header.libraries
+    header = replace(plan.header, libraries=libraries, created=_now(), **fits.circumstances[plan.tasks.hashes[0]])
+    return Row(header, catalogue, predictions, cached)
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")

@@ -1,0 +1,85 @@
+"""The books of one recipe: which tasks are done, which wait, and which rows want them."""
+
+from collections import deque
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from rigbench.contracts.protocol import Task
+from rigbench.runner.planning import Plan, Recipe
+from rigbench.runner.units import Outcome
+from rigbench.store.cache import new_slot_in, read_group
+
+
+@dataclass(eq=False)
+class Want:
+    """A row that waits for outcomes."""
+
+    plan: Plan
+    waiting: set[str] = field(default_factory=set)
+    over: bool = False
+    """Whether it is finished, well or badly."""
+
+
+@dataclass(eq=False)
+class Pending:
+    hash: str
+    task: Task
+    recipe: Recipe
+    wants: list[Want] = field(default_factory=list)
+    check: bool = False
+    rows: dict[str, np.ndarray] = field(default_factory=dict)
+    pretraining: Any = None
+
+    @property
+    def wanted(self) -> bool:
+        return not all(want.over for want in self.wants)
+
+
+class Fits:
+    def __init__(self, recipe: Recipe) -> None:
+        self.recipe = recipe
+        self.outcomes: dict[str, Outcome] = {}
+        self.circumstances: dict[str, dict[str, Any]] = {}
+        """For each outcome, the hardware and the earlier phases' times when it was computed."""
+        self.pending: dict[str, Pending] = {}
+        self.queue: deque[Pending] = deque()
+        self.seconds_a_task: float | None = None
+        for arrays, facts in read_group("fits", recipe.key):
+            at = 0
+            for hash, shape, by, fit_s, predict_s, tables, checked in facts["tasks"]:
+                probabilities = arrays["probabilities"][at : (at := at + shape[0] * shape[1])].reshape(shape)
+                if checked or hash not in self.outcomes:
+                    self.outcomes[hash] = Outcome(by, probabilities, fit_s, predict_s, tables, checked)
+                    self.circumstances[hash] = facts["circumstances"]
+
+    def want(self, plan: Plan) -> Want:
+        """Queue what the row lacks. Its first task is also checked for independence of the query's bags."""
+        assert plan.tasks
+        assert plan.recipe
+        want = Want(plan)
+        for index, (hash, task) in enumerate(zip(plan.tasks.hashes, plan.tasks.setting.tasks, strict=True)):
+            if hash in want.waiting or (hash in self.outcomes and (index > 0 or self.outcomes[hash].checked)):
+                continue
+            if hash not in self.pending:
+                self.pending[hash] = Pending(hash, task, plan.recipe)
+                self.queue.append(self.pending[hash])
+            self.pending[hash].check |= index == 0
+            self.pending[hash].wants.append(want)
+            want.waiting.add(hash)
+        return want
+
+    def record(self, outcomes: dict[str, Outcome], circumstances: dict[str, Any]) -> None:
+        if not outcomes:
+            return
+        self.outcomes |= outcomes
+        self.circumstances |= dict.fromkeys(outcomes, circumstances)
+        tasks = [
+            [hash, o.probabilities.shape, o.by, o.fit_s, o.predict_s, o.tables, o.checked]
+            for hash, o in outcomes.items()
+        ]
+        flat = np.concatenate([outcome.probabilities.ravel() for outcome in outcomes.values()])
+        new_slot_in("fits", self.recipe.key).save(
+            {"probabilities": flat}, {"tasks": tasks, "circumstances": circumstances}
+        )

@@ -1,0 +1,265 @@
+"""The work that the cache lacks, in three phases: views, pretraining and fits."""
+
+import logging
+import time
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from rigbench.contracts.method import Arrays, Pretrainer
+from rigbench.contracts.protocol import Promise
+from rigbench.data.views import Layout, fill
+from rigbench.runner import units
+from rigbench.runner.fits import Fits, Pending, Want
+from rigbench.runner.pools import Pool
+from rigbench.runner.progress import Progress, roughly
+from rigbench.runner.units import Fit, Outcome, Trouble, Workplace
+from rigbench.store.cache import slot
+from rigbench.store.digest import digest
+from rigbench.tasks.identity import TaskHasher
+
+BATCH_SECONDS = 0.25
+"""Quick tasks travel together, about this much work at a time."""
+LONG_SECONDS = 60
+log = logging.getLogger("rigbench")
+
+
+@dataclass(eq=False)
+class Pretraining:
+    pretrainer: Pretrainer
+    key: str | None
+    fits: Fits
+    seed: int
+    rows: dict[str, np.ndarray] = field(default_factory=dict)
+    users: list[Pending] = field(default_factory=list)
+    arrays: Arrays | None = None
+    seconds: float | None = None
+
+
+@dataclass(eq=False)
+class Unit:
+    """A call for a worker, and what to do with its answer."""
+
+    call: tuple[Any, ...]
+    then: Callable[[Any], None]
+    retried: bool = False
+    began: float = 0.0
+
+
+class Phases:
+    def __init__(
+        self,
+        books: list[Fits],
+        pool: Pool,
+        threads: int | None,
+        timeout: float | None,
+        finish: Callable[[Want, Fits, Trouble | None], None],
+    ) -> None:
+        self._books, self._pool, self._threads, self._timeout, self._finish = books, pool, threads, timeout, finish
+        self._layouts: dict[Fits, Layout] = {}
+        self._places: dict[Fits, tuple[Any, Workplace]] = {}
+        self._view_seconds: dict[Fits, float] = {}
+        self._pretrainings: dict[object, Pretraining] = {}
+        self._later: list[Unit] = []
+        self._progress = Progress()
+        self._done, self._total = 0, sum(len(fits.queue) for fits in books)
+
+    def run(self) -> None:
+        try:
+            self._lay_out()
+            self._views()
+            self._pretrain()
+            self._drain(self._fit_units())
+        finally:
+            self._progress.close()
+
+    def _lay_out(self) -> None:
+        layouts: dict[object, Layout] = {}
+        for fits in self._books:
+            recipe, cut = fits.recipe, fits.recipe.cut
+            alike = (id(cut.catalogue), recipe.view_key or fits, repr(replace(cut.view, features=None)))
+            layout = self._layouts[fits] = layouts.setdefault(alike, Layout(cut, recipe.view_key))
+            roles = ["support", "validation", "query", *(["unlabelled"] if recipe.needs.unlabelled else [])]
+            hasher = TaskHasher(cut.catalogue)
+            for pending in fits.queue:
+                pending.rows = {role: layout.rows(grants) for role in roles if (grants := getattr(pending.task, role))}
+                if pending.recipe.pretrainers:
+                    self._need_pretraining(fits, pending, hasher)
+
+    def _need_pretraining(self, fits: Fits, pending: Pending, hasher: TaskHasher) -> None:
+        task, recipe = pending.task, pending.recipe
+        if not (chosen := recipe.pretrainers.get(recipe.shots(task))):
+            return
+        pretrainer, key = chosen
+        sources = {role: grants for role in ("source", "source_validation") if (grants := getattr(task, role))}
+        signal = digest(task.seed, {role: hasher.grants(grants) for role, grants in sources.items()})
+        name = (key or pretrainer, signal)
+        if name not in self._pretrainings:
+            work = self._pretrainings[name] = Pretraining(pretrainer, key and digest(key, signal), fits, task.seed)
+            work.arrays, work.seconds = slot("pretrained", work.key).read() or (None, None)
+            if work.arrays is None:
+                work.rows = {role: self._layouts[fits].rows(grants) for role, grants in sources.items()}
+        pending.pretraining = self._pretrainings[name]
+        pending.pretraining.users.append(pending)
+
+    def _views(self) -> None:
+        owners = {layout: fits.recipe.data for fits, layout in self._layouts.items()}
+        pieces = [
+            (data.dataset, data.catalogue.run(piece.run.id), piece)
+            for layout, data in owners.items()
+            for piece, _ in layout.pieces.values()
+        ]
+        fill(pieces, self._threads, partial(self._progress.show, "Reading runs"))
+        tables: dict[Layout, tuple[Any, Any]] = {}
+        for fits, layout in self._layouts.items():
+            try:
+                if layout not in tables:
+                    x, table = layout.table()
+                    tables[layout] = self._pool.share(x), table
+            except Exception as error:
+                self._fail(fits, fits.queue, Trouble.of(error))
+                continue
+            x, table = tables[layout]
+            self._places[fits] = x, Workplace(table, fits.recipe.context, fits.recipe.needs.packages, self._timeout)
+            self._view_seconds[fits] = layout.seconds_a_run()
+        self._layouts.clear()
+
+    def _pretrain(self) -> None:
+        waiting = [work for work in self._pretrainings.values() if work.arrays is None and work.fits in self._places]
+
+        def unit(work: Pretraining, only_estimate: bool, then: Callable[[Any], None]) -> Unit:
+            x, place = self._places[work.fits]
+            place = replace(place, context=replace(place.context, seed=work.seed, promise=Promise()))
+            return Unit((units.pretrain, x, place, work.pretrainer, work.rows, work.key, only_estimate), then)
+
+        kinds: dict[str, list[Pretraining]] = {}
+        for work in waiting:
+            kinds.setdefault(repr(work.pretrainer), []).append(work)
+        estimates: list[float] = []
+
+        def estimated(count: int, answer: Any) -> None:
+            estimates.append(0 if isinstance(answer, Trouble) else count * answer[1])
+
+        self._drain(unit(alike[0], True, partial(estimated, len(alike))) for alike in kinds.values())
+        if (seconds := sum(estimates) / max(1, min(len(waiting), self._pool.size))) > LONG_SECONDS:
+            log.info("Pretraining %d encoders will take about %s.", len(waiting), roughly(seconds))
+
+        def trained(work: Pretraining, answer: Any) -> None:
+            if isinstance(answer, Trouble):
+                self._fail(work.fits, work.users, answer)
+            else:
+                work.arrays, work.seconds = answer
+                slot("pretrained", work.key).save(*answer)
+                slot("checkpoints", work.key).clear()
+            self._progress.show("Pretraining", sum(work.arrays is not None for work in waiting), len(waiting))
+
+        if waiting:
+            self._progress.show("Pretraining", 0, len(waiting))
+        wanted = (work for work in waiting if any(user.wanted for user in work.users))
+        self._drain(unit(work, False, partial(trained, work)) for work in wanted)
+
+    def _fit_units(self) -> Iterator[Unit]:
+        """One task of each recipe first, which tells how long the rest will take and how many to send at once."""
+        books = [fits for fits in self._books if fits in self._places]
+        for fits in books:
+            yield from self._next_batch(fits)
+        announced = False
+        for fits in books:
+            while fits.queue:
+                timed = [book for book in books if book.seconds_a_task is not None or not book.queue]
+                if not announced and len(timed) == len(books):
+                    announced, left = True, sum(len(book.queue) * (book.seconds_a_task or 0) for book in books)
+                    if (seconds := left / self._pool.size) > LONG_SECONDS:
+                        log.info("Fitting %d tasks will take about %s.", self._total, roughly(seconds))
+                yield from self._next_batch(fits)
+
+    def _next_batch(self, fits: Fits) -> Iterator[Unit]:
+        affordable = int(BATCH_SECONDS / fits.seconds_a_task) if fits.seconds_a_task else 1
+        size = max(1, min(affordable, len(fits.queue) // (2 * self._pool.size)))
+        batch: list[Pending] = []
+        while fits.queue and len(batch) < size:
+            if (pending := fits.queue.popleft()).wanted:
+                batch.append(pending)
+            else:
+                self._total -= 1
+        if batch:
+            yield self._unit_of(fits, batch)
+
+    def _unit_of(self, fits: Fits, batch: list[Pending]) -> Unit:
+        x, place = self._places[fits]
+        tasks = [
+            Fit(p.hash, p.task.seed, p.rows, p.pretraining.arrays if p.pretraining else {}, p.check) for p in batch
+        ]
+        call = (units.fit_tasks, x, place, fits.recipe.method, fits.recipe.analyses, tasks)
+        return Unit(call, partial(self._fitted, fits, batch))
+
+    def _fitted(self, fits: Fits, batch: list[Pending], answer: Any) -> None:
+        if isinstance(answer, Trouble):
+            self._fail(fits, batch, answer)
+            return
+        answers, seconds = answer
+        fits.seconds_a_task = seconds / len(answers)
+        done = [(p, outcome) for p, outcome in zip(batch, answers, strict=False) if isinstance(outcome, Outcome)]
+        pretraining = batch[0].pretraining
+        circumstances = {
+            "hardware": self._pool.hardware() | {"device": fits.recipe.context.device},
+            "features_s": self._view_seconds[fits],
+            "pretrain_s": pretraining.seconds if pretraining else None,
+        }
+        fits.record({pending.hash: outcome for pending, outcome in done}, circumstances)
+        for pending, _ in done:
+            pending.rows = {}
+            for want in pending.wants:
+                want.waiting.discard(pending.hash)
+                if not want.waiting and not want.over:
+                    self._finish(want, fits, None)
+        if len(done) < len(batch):
+            self._fail(fits, [batch[len(done)]], answers[-1])
+            for pending in batch[len(done) + 1 :]:
+                if pending.wanted:  # By another row than those that just failed.
+                    self._later.append(self._unit_of(fits, [pending]))
+        self._done += len(done)
+        self._progress.show("Fitting tasks", self._done, self._total)
+
+    def _fail(self, fits: Fits, pendings: Iterable[Pending], trouble: Trouble) -> None:
+        for pending in pendings:
+            for want in pending.wants:
+                if not want.over:
+                    self._finish(want, fits, trouble)
+
+    def _drain(self, source: Iterator[Unit]) -> None:
+        """Keep every worker busy until the units run out."""
+        running: dict[Future[Any], Unit] = {}
+        answered: list[tuple[Unit, Any]] = []
+        while True:
+            while len(running) < self._pool.size and (unit := self._later.pop() if self._later else next(source, None)):
+                unit.began = time.monotonic()
+                running[self._pool.submit(*unit.call)] = unit
+            # Storing answers comes after sending the next units, so that no worker waits for it.
+            for unit, answer in answered:
+                unit.then(answer)
+            answered = []
+            if not running and not self._later:
+                return
+            for future in wait(running, timeout=1, return_when=FIRST_COMPLETED).done:
+                unit = running.pop(future)
+                if (answer := self._answer(unit, future)) is not None:
+                    answered.append((unit, answer))
+
+    def _answer(self, unit: Unit, future: Future[Any]) -> Any:
+        """None if the unit is to be tried again."""
+        if (error := future.exception()) is None:
+            return future.result()
+        if not self._pool.lost(error):
+            return Trouble.of(error.__cause__ or error)
+        if self._timeout and time.monotonic() - unit.began >= self._timeout:
+            return Trouble("failed", f"A task passed the timeout of {self._timeout:g} s. Raise --timeout.")
+        if unit.retried:
+            return Trouble("failed", "Its process died twice: it crashed, or was killed for memory. Try --jobs 1.")
+        unit.retried = True
+        self._later.append(unit)
+        return None

@@ -1,0 +1,289 @@
+"""From jobs to the rows that they ask for, with audited tasks and cache keys. Nothing here fits or cuts."""
+
+import shlex
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from importlib.util import find_spec
+from statistics import median
+
+from rigbench.contracts.catalogue import Catalogue
+from rigbench.contracts.dataset import Dataset
+from rigbench.contracts.features import Features
+from rigbench.contracts.job import Job
+from rigbench.contracts.method import Analysis, Context, Method, Needs, Pretrainer
+from rigbench.contracts.protocol import ROLES, Grant, Protocol, Setting, Task
+from rigbench.contracts.row import Header, task_to_json
+from rigbench.data.cutting import Cut, covered, rig_of
+from rigbench.data.measuring import data_id
+from rigbench.data.settling import settle
+from rigbench.errors import InputError, Skip
+from rigbench.registry.registry import Registry
+from rigbench.registry.spec import spell
+from rigbench.runner.units import Trouble
+from rigbench.store.digest import digest
+from rigbench.store.fingerprint import Fingerprints
+from rigbench.tasks.audit import audit, values_of
+from rigbench.tasks.development import for_development
+from rigbench.tasks.identity import TaskHasher
+
+ENGINE = ("rigbench.runner.units", "rigbench.data.views")
+"""The core's own code between a file and a probability."""
+_EXTRAS = {"torch": "torch", "catboost": "catboost", "shap": "shap", "distributed": "dask", "pyts": "minirocket"}
+
+
+@dataclass(eq=False)
+class Data:
+    dataset: Dataset
+    catalogue: Catalogue
+    id: str
+    key: str | None
+
+
+@dataclass(eq=False)
+class Tasks:
+    """A setting's tasks, which every method shares."""
+
+    setting: Setting
+    catalogue: Catalogue
+
+    @cached_property
+    def hasher(self) -> TaskHasher:
+        return TaskHasher(self.catalogue)
+
+    @cached_property
+    def hashes(self) -> list[str]:
+        return list(map(self.hasher.task, self.setting.tasks))
+
+    @cached_property
+    def id(self) -> str:
+        return digest(self.hashes)
+
+    @cached_property
+    def json(self) -> list[str]:
+        return list(map(task_to_json, self.setting.tasks))
+
+    @cached_property
+    def whole_runs(self) -> bool:
+        return not any(spans for task in self.setting.tasks for role in ROLES for _, spans in getattr(task, role))
+
+    @cached_property
+    def queried(self) -> Counter[Grant]:
+        return Counter(grant for task in self.setting.tasks for grant in task.query)
+
+
+@dataclass(eq=False)
+class Recipe:
+    """How one method is fitted on one view. Rows with equal keys share their tasks' outcomes."""
+
+    data: Data
+    cut: Cut
+    view_key: str | None
+    method: Method
+    needs: Needs
+    analyses: tuple[Analysis, ...]
+    context: Context
+    key: str | None
+    pretrainers: dict[int, tuple[Pretrainer, str | None]] = field(default_factory=dict)
+    """By shots, each with its key."""
+
+    def shots(self, task: Task) -> int:
+        return min(Counter(self.cut.catalogue.run(id).label for id, _ in task.support).values())
+
+
+@dataclass(eq=False)
+class Plan:
+    """One row to be. It has a recipe, or else its header says why not."""
+
+    header: Header
+    catalogue: Catalogue
+    tasks: Tasks | None = None
+    recipe: Recipe | None = None
+    trace: str = ""
+
+
+class Planner:
+    def __init__(self, registry: Registry, prints: Fingerprints, device: Callable[[], str], remote: bool) -> None:
+        self._registry, self._prints, self._device, self._remote = registry, prints, device, remote
+        self._drawn: dict[object, tuple[Catalogue, list[Tasks] | Skip]] = {}
+        self._catalogues: list[Catalogue] = []
+        self.engine = prints.modules(*ENGINE)
+
+    def data(self, dataset: Dataset, catalogue: Catalogue) -> Data:
+        return Data(dataset, catalogue, data_id(dataset, catalogue), self._prints.key(dataset, paths=False))
+
+    def drawn(self, job: Job, data: Data, protocol: Protocol) -> tuple[Catalogue, list[Tasks] | Skip]:
+        request = (
+            data,
+            self._prints.key(protocol) or protocol,
+            job.channels,
+            job.window,
+            job.windows,
+            job.draw,
+            job.dev,
+        )
+        if request not in self._drawn:
+            self._drawn[request] = self._draw(job, data, protocol)
+        return self._drawn[request]
+
+    def plan(self, job: Job, data: Data, protocol: Protocol, method: Method) -> list[Plan]:
+        catalogue, drawn = self.drawn(job, data, protocol)
+        if isinstance(drawn, Skip):
+            header = self._header(job, data, catalogue, protocol, method, "all")
+            return [Plan(replace(header, status="skipped", reason=str(drawn)), catalogue)]
+        plans = []
+        for tasks in drawn:
+            header = self._header(job, data, catalogue, protocol, method, tasks.setting.name)
+            notes = catalogue.notes + tasks.setting.notes
+            header = replace(header, promise=tasks.setting.promise, notes=notes, tasks_id=tasks.id)
+            try:
+                recipe = self._recipe(job, data, tasks, method)
+            except InputError:
+                raise
+            except Exception as error:
+                trouble = Trouble.of(error)
+                header = replace(header, status=trouble.status, reason=trouble.reason)
+                plans.append(Plan(header, catalogue, trace=trouble.trace))
+            else:
+                plans.append(Plan(self._described(header, tasks, recipe), catalogue, tasks, recipe))
+        return plans
+
+    def _draw(self, job: Job, data: Data, protocol: Protocol) -> tuple[Catalogue, list[Tasks] | Skip]:
+        catalogue = data.catalogue
+        try:
+            catalogue = self._one_of(settle(catalogue, protocol, job))
+            settings = protocol.settings(catalogue, job.draw)
+            if len({setting.name for setting in settings}) != len(settings) or not settings:
+                raise InputError(f"The protocol {protocol.name} must give one or more settings, with distinct names.")
+            for setting in settings:
+                audit(protocol.name, setting, catalogue)
+            if job.dev:
+                settings = [for_development(setting, catalogue) for setting in settings]
+                for setting in settings:
+                    audit(protocol.name, setting, catalogue)
+        except Skip as skip:
+            return catalogue, skip
+        return catalogue, [Tasks(setting, catalogue) for setting in settings]
+
+    def _one_of(self, catalogue: Catalogue) -> Catalogue:
+        """Equal catalogues become one object, which lets their protocols share views and fits."""
+        if catalogue not in self._catalogues:
+            self._catalogues.append(catalogue)
+        return self._catalogues[self._catalogues.index(catalogue)]
+
+    def _recipe(self, job: Job, data: Data, tasks: Tasks, method: Method) -> Recipe:
+        catalogue, needs, prints = tasks.catalogue, method.needs(), self._prints
+        for package in () if self._remote else [name.partition(".")[0] for name in needs.packages]:
+            if not find_spec(package):
+                install = f"'.[{_EXTRAS[package]}]' in rigbench's folder" if package in _EXTRAS else package
+                raise Skip(f"It needs the package {package}. Run: pip install {install}")
+        if needs.components and not catalogue.components:
+            raise Skip("It needs states with components. Give the manifest fault.<component> columns.")
+        if needs.unlabelled and not all(task.unlabelled for task in tasks.setting.tasks):
+            raise Skip("It needs unlabelled runs. Use a protocol that grants them, such as cross-speed:unlabelled=4.")
+        rig = rig_of(catalogue, tasks.whole_runs)
+        view = method.view(rig)
+        features = self._registry.build(Features, view.features) if view.features else None
+        cut = Cut(catalogue, rig, view, features)
+        engine, features_key = self.engine and self.engine.digest, prints.key(features) if features else "raw"
+        view_key = _key(
+            [engine, data.key, features_key], cut.channels, rig.sample_rate, cut.tacho, catalogue.pulses_per_rev
+        )
+        device = self._device() if needs.device else "cpu"
+        context = Context(budget=job.budget, device=device, promise=tasks.setting.promise)
+        shape = (cut.columns, view.length, view.revolutions, view.windows, catalogue.windowing)
+        limit = (view.length or view.revolutions) and rig.shortest
+        seen = _key([view_key], shape, limit, catalogue.components, catalogue.level_counts, job.budget, device)
+        parts = [seen, prints.key(method, without=["decision"]), *map(prints.key, job.analyses)]
+        recipe = Recipe(data, cut, view_key, method, needs, job.analyses, context, None)
+        if type(method).pretrainer is not Method.pretrainer:
+            for shots in sorted(set(map(recipe.shots, tasks.setting.tasks))):
+                if pretrainer := method.pretrainer(shots):
+                    recipe.pretrainers[shots] = pretrainer, _key([seen, prints.key(pretrainer)])
+        if recipe.pretrainers and not all(task.source for task in tasks.setting.tasks):
+            raise Skip(
+                "It pretrains on source classes, and these tasks have none. Add ways=N to a protocol that takes it."
+            )
+        if any(key is None for _, key in recipe.pretrainers.values()):
+            return recipe
+        recipe.key = _key(parts, data.id, context.promise, rig, needs, _code_of(prints, recipe))
+        return recipe
+
+    def _header(
+        self, job: Job, data: Data, catalogue: Catalogue, protocol: Protocol, method: Method, setting: str
+    ) -> Header:
+        spec, draw = method.spec(), job.draw
+        specs = {"-d": spell(data.dataset.spec()), "-p": spell(protocol.spec()), "-m": spell(spec)}
+        files = [self._registry.files.get(type(item).__module__) for item in (data.dataset, protocol, method)]
+        flags = {
+            "--channels": ",".join(job.channels or ()),
+            "--window": job.window,
+            "--windows": job.windows,
+            "--seeds": job.seeds and ",".join(map(str, draw.seeds)),
+            "--episodes": job.episodes,
+            "--budget": job.budget != "full" and job.budget,
+        }
+        words = [word for file in dict.fromkeys(files) if file for word in ("--plugin", file)]
+        words += [word for flag, value in (specs | flags).items() if value for word in (flag, str(value))]
+        analyses = tuple(spell(analysis.spec()) for analysis in job.analyses)
+        view = (catalogue.default_channels, catalogue.windowing)
+        return Header(
+            id=digest(data.id, specs["-p"], setting, specs["-m"], view, job.budget, draw, job.dev, analyses),
+            dataset=catalogue.name,
+            dataset_spec=specs["-d"],
+            data_id=data.id,
+            protocol=specs["-p"],
+            setting=setting,
+            method=spec.pop("name"),
+            variant=specs["-m"],
+            parameters=spec,
+            channels=catalogue.default_channels,
+            budget=job.budget,
+            dev=job.dev,
+            seeds=draw.seeds,
+            episodes=draw.episodes,
+            analyses=analyses,
+            decision=method.decision,
+            notes=catalogue.notes,
+            simulated=catalogue.simulated,
+            command=shlex.join(["bench", "run", *words, *(["--dev"] if job.dev else [])]),
+        )
+
+    def _described(self, header: Header, tasks: Tasks, recipe: Recipe) -> Header:
+        """The header, with what the recipe adds to it."""
+        cut, catalogue = recipe.cut, tasks.catalogue
+        spans = [cut.spans(grant) for grant in tasks.queried]
+        window = round(median(stop - start for (start, stop), *_ in spans))
+        a_decision = window if header.promise.bag == "window" else median(map(covered, spans))
+        uses = {"source": recipe.pretrainers, "unlabelled": recipe.needs.unlabelled, "tacho": cut.tacho}
+        notes = list(header.notes)
+        for column in sorted(set(header.promise.apart) - {"run"}) if recipe.pretrainers else ():
+            first = tasks.setting.tasks[0]
+            source, query = ([catalogue.run(id) for id, _ in grants] for grants in (first.source, first.query))
+            if values_of(column, source) & values_of(column, query):
+                notes.append(f"Pretraining saw the query's {column} values, on other classes.")
+        code = self._prints.code(recipe.method)
+        return replace(
+            header,
+            channels=tuple(channel.name for channel in cut.channels),
+            channel_kinds=tuple(sorted({channel.kind for channel in cut.channels})),
+            window=window,
+            windows=round(median(map(len, spans))),
+            signal_s=a_decision / cut.rig.sample_rate,
+            uses=tuple(name for name, used in uses.items() if used),
+            notes=tuple(notes),
+            key=_key([recipe.key], tasks.id),
+            code=code and code.digest,
+            libraries=dict(sorted((code.libraries if code else {}).items())),
+        )
+
+
+def _code_of(prints: Fingerprints, recipe: Recipe) -> list[str]:
+    """The pretrainers' code alone, since which shots occur differs between rows that share a recipe."""
+    return sorted({code.digest for pretrainer, _ in recipe.pretrainers.values() if (code := prints.code(pretrainer))})
+
+
+def _key(keys: list[str | None], *facts: object) -> str | None:
+    """A hash of everything, or None if any of the keys is."""
+    return digest(keys, facts) if all(keys) else None

@@ -1,0 +1,152 @@
+"""Where units run on this machine: in worker processes, or in the calling one."""
+
+import os
+import shutil
+import signal
+import sys
+import tempfile
+import threading
+import time
+import typing
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rigbench.runner.hardware import hardware
+from rigbench.runner.units import load
+
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
+_SHARE_FROM_BYTES = 2**20
+
+
+class Pool(typing.Protocol):
+    """A unit's future fails only where its worker is lost, or the unit cannot be sent."""
+
+    @property
+    def size(self) -> int:
+        """How many units it runs at once."""
+
+    def warm(self, packages: tuple[str, ...]) -> None:
+        """Begin importing, while the caller does something else."""
+
+    def share(self, x: np.ndarray) -> Any:
+        """What to pass in place of `x`, so that it reaches each worker once."""
+
+    def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]: ...
+
+    def lost(self, error: BaseException) -> bool:
+        """Whether the error means that a worker died."""
+
+    def hardware(self) -> dict[str, Any]: ...
+
+    def close(self) -> None: ...
+
+
+class InProcess:
+    """For debuggers. A crash or a timeout here would end the caller too."""
+
+    size = 1
+
+    def warm(self, packages: tuple[str, ...]) -> None:
+        pass
+
+    def share(self, x: np.ndarray) -> Any:
+        return x
+
+    def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        future: Future[Any] = Future()
+        future.set_result(function(*arguments))
+        return future
+
+    def lost(self, error: BaseException) -> bool:
+        return False
+
+    def hardware(self) -> dict[str, Any]:
+        return hardware()
+
+    def close(self) -> None:
+        pass
+
+
+class Processes(InProcess):
+    """An executor for each worker, so that one's death costs only the unit that it held."""
+
+    def __init__(self, size: int) -> None:
+        self.size = size
+        self._executors: list[Any] = [None] * size
+        self._latest: list[Future[Any] | None] = [None] * size
+        self._folder = tempfile.mkdtemp(prefix="rigbench-")
+
+    def warm(self, packages: tuple[str, ...]) -> None:
+        for lane in range(self.size):
+            self._send(lane, load, packages)
+
+    def share(self, x: np.ndarray) -> Any:
+        if x.nbytes >= _SHARE_FROM_BYTES:
+            with suppress(OSError), tempfile.NamedTemporaryFile(dir=self._folder, delete=False) as file:
+                np.save(file, x)
+                file.flush()
+                return _Mapped(file.name)
+        return x
+
+    def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        lane = next(lane for lane, latest in enumerate(self._latest) if latest is None or latest.done())
+        future = self._latest[lane] = self._send(lane, function, *arguments)
+        return future
+
+    def lost(self, error: BaseException) -> bool:
+        from loky.process_executor import TerminatedWorkerError
+
+        return isinstance(error, TerminatedWorkerError)
+
+    def close(self) -> None:
+        import psutil
+
+        executors = [executor for executor in self._executors if executor]
+        for pid in [pid for executor in executors for pid in list(executor._processes or ())]:
+            with suppress(psutil.Error):  # Far quicker than the executor's own way, which runs pgrep.
+                worker = psutil.Process(pid)
+                for process in (*worker.children(recursive=True), worker):
+                    process.kill()
+        for executor in executors:
+            executor.shutdown()
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+    def _send(self, lane: int, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        from loky import BrokenProcessPool, ProcessPoolExecutor
+
+        if self._executors[lane]:
+            with suppress(BrokenProcessPool):
+                return typing.cast(Future[Any], self._executors[lane].submit(function, *arguments))
+        start = {"initializer": _start_worker, "initargs": (os.getpid(), self._folder), "env": _ONE_THREAD}
+        self._executors[lane] = ProcessPoolExecutor(1, **start)
+        return typing.cast(Future[Any], self._executors[lane].submit(function, *arguments))
+
+
+class _Mapped:
+    """Arrives in a worker as the array in its file, whose pages all workers share."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return np.load, (self.path, "r")
+
+
+def _start_worker(parent: int, folder: Path) -> None:
+    import psutil
+
+    def outlive_no_parent(caller: psutil.Process) -> None:
+        with suppress(psutil.Error):
+            while caller.is_running() and caller.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.3)
+        shutil.rmtree(folder, ignore_errors=True)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # Compiled libraries print too.
+    threading.Thread(target=outlive_no_parent, args=(psutil.Process(parent),), daemon=True).start()

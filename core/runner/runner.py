@@ -1,0 +1,235 @@
+"""Jobs in, rows out."""
+
+import logging
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from rigbench.contracts.catalogue import Catalogue
+from rigbench.contracts.dataset import Dataset
+from rigbench.contracts.job import Job
+from rigbench.contracts.method import Method
+from rigbench.contracts.plugin import Plugin
+from rigbench.contracts.protocol import Protocol
+from rigbench.contracts.row import Row
+from rigbench.data.measuring import measured
+from rigbench.data.threads import cores
+from rigbench.errors import InputError, Skip
+from rigbench.registry.registry import Registry
+from rigbench.runner.assembly import assemble, troubled
+from rigbench.runner.fits import Fits, Want
+from rigbench.runner.hardware import local_device
+from rigbench.runner.phases import Phases
+from rigbench.runner.planning import Data, Plan, Planner
+from rigbench.runner.pools import InProcess, Pool, Processes
+from rigbench.runner.units import Trouble
+from rigbench.store.fingerprint import Fingerprints
+from rigbench.store.results import NewerFormat, read_row, row_path, write_row
+
+P = TypeVar("P", bound=Plugin)
+log = logging.getLogger("rigbench")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Execution:
+    """How and where to work. None of it but the device can change a result."""
+
+    jobs: int | None = None
+    """Worker processes: by default one a core. With 0, fits run in this process."""
+    timeout: float | None = None
+    """Seconds for one task or one pretraining."""
+    device: str = "auto"
+    scheduler: str | None = None
+    out: Path | None = None
+    """The results folder. With none, rows are only returned."""
+
+    def __post_init__(self) -> None:
+        if self.jobs is not None and not 0 <= self.jobs <= 1024:
+            raise InputError(f"`jobs` must be from 0 to 1024, not {self.jobs}.")
+        if self.timeout is not None and (not 0 < self.timeout < 1e9 or self.jobs == 0):
+            raise InputError("`timeout` must be a number of seconds above 0, and needs 1 or more `jobs`.")
+        if self.device not in ("auto", "cpu", "cuda"):
+            raise InputError(f"The device is auto, cpu or cuda, not {self.device!r}.")
+
+
+class Runner:
+    def __init__(self, registry: Registry, execution: Execution | None = None) -> None:
+        self.registry, self.execution = registry, execution or Execution()
+        self._prints = Fingerprints()
+        self._planner = Planner(registry, self._prints, self._device, remote=bool(self.execution.scheduler))
+        self._built: dict[object, Any] = {}
+        self._data: dict[Dataset, Data] = {}
+        self._pool: Pool | None = None
+        self._said: set[str] = set()
+
+    def catalogue(self, dataset: Dataset) -> Catalogue:
+        """The dataset's measured catalogue."""
+        return self._measure(dataset, ()).catalogue
+
+    def fitting(self, jobs: Sequence[Job]) -> list[Job]:
+        """The jobs whose protocol the data can support. The others' reasons are logged."""
+        kept = []
+        for job in jobs:
+            data, protocol = self._measure(self._build(Dataset, job.dataset), ()), self._build(Protocol, job.protocol)
+            drawn = self._planner.drawn(job, data, protocol)[1]
+            if isinstance(drawn, Skip):
+                self._say_once(logging.INFO, f"{protocol.name} does not fit {data.catalogue.name}: {drawn}")
+            else:
+                kept.append(job)
+        return kept
+
+    def execute(self, jobs: Sequence[Job]) -> list[list[Row]]:
+        """For each job, a row for each of its protocol's settings. Each is stored as soon as it is finished."""
+        built = [
+            (
+                job,
+                self._build(Dataset, job.dataset),
+                self._build(Protocol, job.protocol),
+                self._build(Method, job.method),
+            )
+            for job in jobs
+        ]
+        if self.execution.device == "cuda":
+            self._device()
+        self._prepare_folder()
+        try:
+            plans = [
+                self._planner.plan(job, self._measure(dataset, [built[0][3]]), protocol, method)
+                for job, dataset, protocol, method in built
+            ]
+            rows = self._rows([plan for group in plans for plan in group])
+        finally:
+            if self._pool:
+                self._pool.close()
+            self._pool = None
+        return [[rows[plan] for plan in group] for group in plans]
+
+    def _rows(self, plans: list[Plan]) -> dict[Plan, Row]:
+        rows: dict[Plan, Row] = {}
+        books: dict[object, Fits] = {}
+
+        def finish(want: Want, fits: Fits, trouble: Trouble | None) -> None:
+            want.over, plan = True, want.plan
+            row = troubled(plan, trouble) if trouble else assemble(plan, fits, cached=False)
+            rows[plan] = self._keep(row, trouble.trace if trouble else "")
+
+        for plan in plans:
+            header, recipe = plan.header, plan.recipe
+            if recipe is None:
+                assert header.status != "ok"
+                rows[plan] = self._keep(troubled(plan, Trouble(header.status, header.reason)), plan.trace)
+            elif stored := self._stored(plan):
+                rows[plan] = stored
+            else:
+                name = (
+                    recipe.key or (recipe.method, recipe.analyses, repr(recipe.context), recipe.cut.rig),
+                    id(plan.catalogue),
+                )
+                fits = books[name] = books.get(name) or Fits(recipe)
+                if not fits.want(plan).waiting:
+                    rows[plan] = self._keep(assemble(plan, fits, cached=True))
+        if busy := [fits for fits in books.values() if fits.queue]:
+            pool = self._open_pool([fits.recipe for fits in busy])
+            pool.warm(busy[0].recipe.needs.packages)
+            Phases(busy, pool, self.execution.jobs, self.execution.timeout, finish).run()
+        return rows
+
+    def _measure(self, dataset: Dataset, methods: Sequence[Method]) -> Data:
+        def warm() -> None:
+            """Files that were never hashed almost surely mean fits, so workers start their imports now."""
+            if methods and not self.execution.scheduler:
+                self._open_pool([]).warm(_packages(methods[0]))
+
+        if dataset not in self._data:
+            catalogue = measured(dataset, self._prints, self.execution.jobs, warm)
+            self._data[dataset] = self._planner.data(dataset, catalogue)
+        return self._data[dataset]
+
+    def _build(self, base: type[P], given: Any) -> P:
+        name = (base, given if isinstance(given, str | Plugin) else repr(given))
+        if name not in self._built:
+            self._built[name] = self.registry.build(base, given)
+        plugin: P = self._built[name]
+        return plugin
+
+    def _open_pool(self, recipes: Sequence[Any]) -> Pool:
+        if self._pool is None:
+            jobs = self.execution.jobs
+            if self.registry.files:
+                import cloudpickle
+
+                for module in self.registry.files:
+                    cloudpickle.register_pickle_by_value(sys.modules[module])
+            if self.execution.scheduler:
+                from rigbench.runner.cluster import Cluster
+
+                self._pool = Cluster(self.execution.scheduler, self._prints, recipes)
+            else:
+                self._pool = InProcess() if jobs == 0 else Processes(jobs or cores())
+        return self._pool
+
+    def _device(self) -> str:
+        if self.execution.scheduler:
+            return "cuda" if self.execution.device == "cuda" else "cpu"
+        return local_device(self.execution.device)
+
+    def _prepare_folder(self) -> None:
+        if out := self.execution.out:
+            try:
+                (out / "rows").mkdir(parents=True, exist_ok=True)
+            except OSError as error:
+                raise InputError(
+                    f"Cannot make the results folder {out}: {error.strerror}. Choose another --out."
+                ) from None
+
+    def _on_disk(self, row: Row | Plan) -> Row | None:
+        if not self.execution.out or not (path := row_path(self.execution.out, row.header)).exists():
+            return None
+        try:
+            return read_row(path)
+        except NewerFormat:
+            raise
+        except InputError:
+            return None
+
+    def _stored(self, plan: Plan) -> Row | None:
+        """The row's own file, if it is what this call would write."""
+        old, new = self._on_disk(plan), plan.header
+        if not old or not new.key or old.header.status == "failed":
+            return None
+        same = (old.header.key, old.header.dataset, old.header.notes) == (new.key, new.dataset, new.notes)
+        return replace(old, cached=True) if same else None
+
+    def _say_once(self, level: int, message: str) -> None:
+        if message not in self._said:
+            self._said.add(message)
+            log.log(level, "%s", message)
+
+    def _keep(self, row: Row, trace: str = "") -> Row:
+        header = row.header
+        if trace:
+            self._say_once(logging.ERROR, f"{header.variant} failed:\n{trace}")
+        if not self.execution.out:
+            return row
+        # A failure never replaces a finished result.
+        old = self._on_disk(row) if header.status != "ok" else None
+        if old and (old.header.status == "ok" or replace(old.header, created=header.created) == header):
+            return row
+        path = row_path(self.execution.out, header)
+        try:
+            write_row(path, row)
+        except OSError as error:
+            raise InputError(
+                f"Cannot write {path}: {error.strerror or error}. Free some space or choose another --out, "
+                "then run the same command. Finished work is kept."
+            ) from None
+        return row
+
+
+def _packages(method: Method) -> tuple[str, ...]:
+    try:
+        return method.needs().packages
+    except Exception:
+        return ()  # Planning reports it, on the method's own rows.

@@ -1,0 +1,234 @@
+"""What a worker does. Each function is pure, and runs alike in this process, in a local worker or on a cluster."""
+
+import copy
+import faulthandler
+import json
+import os
+import random
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import dataclass, replace
+from functools import cache
+from importlib import import_module
+from typing import Any, Literal
+
+import numpy as np
+
+from rigbench.contracts.batch import Batch
+from rigbench.contracts.method import Analysis, Arrays, Context, Fitted, Method, Pretrainer, Probabilities
+from rigbench.data.table import Table
+from rigbench.errors import InputError, Skip
+from rigbench.store.cache import slot
+from rigbench.tracebacks import one_line, own_lines
+
+_one_at_a_time = threading.RLock()
+"""Random states and the watchdog belong to the whole process."""
+
+
+@dataclass(frozen=True)
+class Trouble:
+    """Why a row has no result."""
+
+    status: Literal["skipped", "failed"]
+    reason: str
+    trace: str = ""
+
+    @staticmethod
+    def of(error: BaseException) -> "Trouble":
+        if isinstance(error, Skip):
+            return Trouble("skipped", str(error))
+        if isinstance(error, InputError | BrokenRule):
+            return Trouble("failed", str(error))
+        if isinstance(error, MemoryError):
+            return Trouble("failed", "It ran out of memory. Use fewer --jobs, or fewer or shorter windows.")
+        return Trouble("failed", one_line(error), own_lines(error))
+
+
+class BrokenRule(Exception):
+    """A method's output is not what the contract asks."""
+
+
+@dataclass(frozen=True)
+class Workplace:
+    """What all the units of one method have in common."""
+
+    table: Table
+    context: Context
+    packages: tuple[str, ...]
+    timeout: float | None
+
+
+@dataclass(frozen=True)
+class Fit:
+    """One task, as rows of the table."""
+
+    hash: str
+    seed: int
+    rows: dict[str, np.ndarray]
+    pretrained: Mapping[str, np.ndarray]
+    check: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    by: Literal["label", "component"]
+    probabilities: np.ndarray
+    """(query windows, columns), in the order granted"""
+    fit_s: float
+    predict_s: float
+    tables: str
+    checked: bool
+
+
+def fit_tasks(
+    x: np.ndarray, place: Workplace, method: Method, analyses: tuple[Analysis, ...], fits: list[Fit]
+) -> tuple[list[Outcome | Trouble], float]:
+    """An answer for each task, up to the first trouble, and the seconds that they took."""
+    answers: list[Outcome | Trouble] = []
+    began = time.perf_counter()
+    try:
+        with _working(place):
+            began = time.perf_counter()
+            for fit in fits:
+                with _deadline(place.timeout):
+                    answers.append(_fit(x, place, method, analyses, fit))
+    except (Exception, SystemExit) as error:
+        answers.append(Trouble.of(error))
+    return answers, time.perf_counter() - began
+
+
+def pretrain(
+    x: np.ndarray,
+    place: Workplace,
+    pretrainer: Pretrainer,
+    rows: dict[str, np.ndarray],
+    key: str | None,
+    only_estimate: bool,
+) -> tuple[Arrays, float] | Trouble:
+    """The arrays and the seconds that they took, or no arrays and the seconds that they will take."""
+    table = place.table
+    batches = {role: table.labelled(x, chosen, table.classes(chosen)) for role, chosen in rows.items()}
+    try:
+        with _working(place), _deadline(place.timeout):
+            _seed(place.context.seed)
+            pretrainer = copy.deepcopy(pretrainer)
+            if only_estimate:
+                return {}, pretrainer.estimate(batches["source"], place.context)
+            began, checkpoint = time.perf_counter(), slot("checkpoints", key)
+            arrays = pretrainer.train(batches["source"], batches.get("source_validation"), place.context, checkpoint)
+            return {name: np.asarray(array) for name, array in arrays.items()}, time.perf_counter() - began
+    except (Exception, SystemExit) as error:
+        return Trouble.of(error)
+
+
+def load(packages: tuple[str, ...]) -> None:
+    for package in packages:
+        import_module(package)
+
+
+def _fit(x: np.ndarray, place: Workplace, prototype: Method, analyses: tuple[Analysis, ...], fit: Fit) -> Outcome:
+    table, rows, rng = place.table, fit.rows, np.random.default_rng(int(fit.hash, 16))
+    classes = table.classes(rows["support"])
+    support = table.labelled(x, rows["support"], classes)
+    validation = table.labelled(x, rows["validation"], classes) if "validation" in rows else None
+    query, source = table.anonymous(x, rows["query"], classes, place.context.promise.bag, rng)
+    unlabelled = table.anonymous(x, rows["unlabelled"], classes, "run", rng)[0] if "unlabelled" in rows else None
+    for array in fit.pretrained.values():
+        array.setflags(write=False)
+    context = replace(place.context, seed=fit.seed, unlabelled=unlabelled, pretrained=fit.pretrained)
+
+    def fresh() -> Method:
+        method = copy.deepcopy(prototype)
+        method.context = context
+        return method
+
+    _seed(fit.seed)
+    method = fresh()
+    began = time.perf_counter()
+    method.fit(support, validation)
+    fitted = time.perf_counter()
+    answer = method.predict_proba(query)
+    predicted = time.perf_counter()
+    by, shuffled = _as_array(answer, query)
+    if fit.check:
+        _check_independence(method.predict_proba, query, shuffled)
+    tables = dict(method.describe())
+    for analysis in analyses:
+        revealed = replace(query, truth=table.truth(rows["query"][source], classes))
+        tables |= analysis.tables(Fitted(method, support, validation, revealed, fresh))
+    probabilities = np.empty_like(shuffled)
+    probabilities[source] = shuffled
+    text = json.dumps(tables, default=lambda value: value.tolist()) if tables else "{}"
+    return Outcome(by, probabilities, fitted - began, predicted - fitted, text, fit.check)
+
+
+def _as_array(answer: Probabilities, query: Batch) -> tuple[Literal["label", "component"], np.ndarray]:
+    by_component = isinstance(answer, list | tuple) and len(answer) > 0 and np.ndim(answer[0]) == 2
+    parts = [np.array(part, dtype=np.float64) for part in (answer if by_component else [answer])]
+    expected = [(len(query), width) for width in (query.level_counts if by_component else [len(query.classes)])]
+    if (shapes := [part.shape for part in parts]) != expected:
+        raise BrokenRule(
+            f"predict_proba must give a row for each window and a column for each {'level' if by_component else 'class'}: "
+            f"expected the shape {', '.join(map(str, expected))}, but got {', '.join(map(str, shapes))}."
+        )
+    for part in parts:
+        if not (part.min() >= 0 and np.abs(part.sum(axis=1) - 1).max() < 1e-3):
+            raise BrokenRule(
+                "predict_proba must give probabilities: no NaN, none below 0, and each row adding up to 1."
+            )
+    return ("component", np.hstack(parts)) if by_component else ("label", parts[0])
+
+
+def _check_independence(predict: Callable[[Batch], Probabilities], query: Batch, together: np.ndarray) -> None:
+    bags = int(query.run[-1]) + 1
+    for chosen in (query.run == 0, query.run == bags - 1, query.run % 3 == min(1, bags - 1)):
+        part = query.take(chosen)
+        part = replace(part, run=np.unique(part.run, return_inverse=True)[1])
+        change = np.abs(_as_array(predict(part), part)[1] - together[chosen]).max()
+        if change > 1e-3:
+            raise BrokenRule(
+                f"A bag's probabilities changed by {change:.3f} when it was predicted without the other query bags. "
+                "Fit scalers on the support, and put networks in evaluation mode. To adapt to the query, "
+                "ask for unlabelled data and run with unlabelled=query."
+            )
+
+
+def _seed(seed: int) -> None:
+    """A method that draws from a global generator still gives the same result on any worker."""
+    random.seed(seed)
+    np.random.seed(seed)
+    if torch := sys.modules.get("torch"):
+        torch.default_generator.manual_seed(seed)
+
+
+@contextmanager
+def _working(place: Workplace) -> Iterator[None]:
+    """One thread, so that results do not depend on the core count, and nothing on standard output."""
+    with _one_at_a_time, redirect_stdout(sys.stderr):
+        load(place.packages)
+        with _thread_pools(len(sys.modules)).limit(limits=1):
+            yield
+
+
+@cache
+def _thread_pools(modules_loaded: int) -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+@contextmanager
+def _deadline(seconds: float | None) -> Iterator[None]:
+    """Ends the process, since nothing else can stop compiled code."""
+    if not seconds:
+        yield
+        return
+    with open(os.devnull, "w") as nowhere:
+        faulthandler.dump_traceback_later(seconds, exit=True, file=nowhere)
+        try:
+            yield
+        finally:
+            faulthandler.cancel_dump_traceback_later()

@@ -1,0 +1,78 @@
+"""Holding every task to its protocol's promise."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from rigbench.contracts.catalogue import Catalogue, Run, Span
+from rigbench.contracts.protocol import ROLES, Grant, Promise, Setting, Task
+from rigbench.data.cutting import covered
+from rigbench.errors import AuditError
+
+_SOURCES = ("source", "source_validation")
+
+
+def audit(protocol: str, setting: Setting, catalogue: Catalogue) -> None:
+    """Raise `AuditError` at the first breach."""
+    where = f"The protocol {protocol} (setting {setting.name!r})"
+    if "run" not in setting.promise.apart and not setting.promise.leak:
+        raise AuditError(f"{where} does not keep runs apart, so its promise must declare the leak.")
+    if not setting.tasks:
+        raise AuditError(f"{where} has no tasks. Raise Skip where the data cannot support it.")
+    for number, task in enumerate(setting.tasks, 1):
+        for breach in _breaches(task, setting.promise, catalogue):
+            raise AuditError(f"{where} breaks its promise in task {number}: {breach}. Mend the protocol.")
+
+
+def _breaches(task: Task, promise: Promise, catalogue: Catalogue) -> Iterator[str]:
+    granted: dict[str, dict[str, tuple[Span, ...] | None]] = {role: {} for role in ROLES}
+    for role in ROLES:
+        if grants := getattr(task, role):
+            granted[role] = dict(grants)
+            yield from _malformed(role, grants, len(granted[role]), catalogue)
+        elif role in ("support", "query"):
+            yield f"its {role} is empty"
+    pairs = [(role, "query") for role in ROLES[:-1] if not (role == "unlabelled" and promise.transductive)]
+    for one, other in [*pairs, ("support", "validation"), _SOURCES]:
+        for id in sorted(granted[one].keys() & granted[other].keys()):
+            whole = ((0, catalogue.run(id).samples),)
+            a, b = granted[one][id] or whole, granted[other][id] or whole
+            if shared := covered(a) + covered(b) - covered(a + b):
+                yield f"{one} and {other} share {shared} sample{'s' * (shared > 1)} of run {id}"
+            if "run" in promise.apart and other == "query":
+                yield f"run {id} is in both {one} and {other}"
+
+    def runs(*roles: str) -> list[Run]:
+        return [catalogue.run(id) for role in roles for id in granted[role]]
+
+    query, support = runs("query"), runs("support")
+    asked, taught = {run.label for run in query}, {run.label for run in support}
+    for label in sorted((asked | taught) & {run.label for run in runs(*_SOURCES)}):
+        yield f"the test class {label!r} is among the source classes"
+    if promise.seen_states:
+        for label in sorted(asked - taught):
+            yield f"the query's class {label!r} is not in the support"
+    for what in set(promise.apart) - {"run"}:
+        training = support + runs("validation")
+        if what != "combination" and (blank := [run.id for run in training + query if what not in run.columns]):
+            yield f"run {blank[0]} has no {what}"
+        for value in sorted(values_of(what, training) & values_of(what, query), key=str):
+            yield f"{what} {value} is in both training and query"
+
+
+def values_of(what: str, runs: Iterable[Run]) -> set[object]:
+    """The runs' values in a column, or for `combination` their compound states."""
+    if what == "combination":
+        return {run.levels for run in runs if sum(map(bool, run.levels)) > 1}
+    return {run.columns.get(what) for run in runs}
+
+
+def _malformed(role: str, grants: Sequence[Grant], distinct: int, catalogue: Catalogue) -> Iterator[str]:
+    if distinct < len(grants):
+        yield f"a run is granted twice as {role}"
+    for id, spans in grants:
+        if id not in catalogue.position:
+            yield f"its {role} has the run {id!r}, which is not in the catalogue"
+        if spans is not None:
+            if len({stop - start for start, stop in spans}) != 1:
+                yield f"the {role} spans of {id} must be one or more, of one length"
+            if not all(0 <= start < stop <= catalogue.run(id).samples for start, stop in spans):
+                yield f"a {role} span lies outside run {id}"

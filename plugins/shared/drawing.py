@@ -1,0 +1,127 @@
+"""What protocols share: choosing classes, dividing them into folds, and one generator an episode."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from rigbench.contracts.catalogue import Catalogue, Fold, Run, some
+from rigbench.contracts.protocol import Draw, Grant, Protocol, Setting, Task
+from rigbench.errors import InputError, Skip, unknown
+
+USUAL_SHOTS = 3
+
+
+def whole(runs: Iterable[Run]) -> tuple[Grant, ...]:
+    return tuple(Grant(run.id) for run in runs)
+
+
+@dataclass(frozen=True)
+class Episode:
+    seed: int
+    fold: int
+    number: int
+    classes: list[tuple[Run, ...]]
+    """The runs of each of the fold's test classes."""
+    rng: np.random.Generator
+    source: tuple[Grant, ...]
+    source_validation: tuple[Grant, ...]
+
+    def shuffled(self, runs: Sequence[Run]) -> list[Run]:
+        return [runs[index] for index in self.rng.permutation(len(runs)).tolist()]
+
+    def task(self, **roles: Any) -> Task:
+        """A task with these grants, and the fold's source classes."""
+        sources = {"source": self.source, "source_validation": self.source_validation}
+        return Task(seed=self.seed, fold=self.fold, episode=self.number, **sources, **roles)
+
+
+class ByClass(Protocol):
+    """A protocol that draws its tasks class by class, within folds of the classes."""
+
+    classes: Literal["all"] | tuple[str, ...] | None = None
+    """The classes to use, as one fold. By default, the dataset's published folds, or else all classes."""
+    ways: int | None = None
+    """Rotate this many test classes, and leave the others as source classes."""
+
+    def __post_init__(self) -> None:
+        if self.ways is not None and self.ways < 2:
+            raise InputError(f"ways must be 2 or more, not {self.ways}.")
+
+    def with_enough(self, catalogue: Catalogue, enough: Callable[[Sequence[Run]], bool], need: str) -> Catalogue:
+        """For `admit`: the chosen classes, less the test classes that lack `need`."""
+        if isinstance(self.classes, tuple):
+            for label in set(self.classes) - set(catalogue.labels):
+                raise Skip(str(unknown("class", label, catalogue.labels)))
+            catalogue = catalogue.keep(run for run in catalogue.runs if run.label in self.classes)
+        tested = {label for fold in self.folds(catalogue) for label in fold.test}
+        return without_scarce(catalogue, tested, enough, need)
+
+    def folds(self, catalogue: Catalogue) -> list[Fold]:
+        labels = catalogue.labels
+        if len(labels) < (self.ways or 2):
+            raise Skip(f"It needs {self.ways or 2} or more classes, and has {len(labels)}: {some(labels)}.")
+        if self.ways:
+            starts = range(0, len(labels), self.ways)
+            return [Fold(tuple(sorted((labels * 2)[start : start + self.ways]))) for start in starts]
+
+        def present(names: Sequence[str]) -> tuple[str, ...]:
+            return tuple(name for name in names if name in catalogue.classes)
+
+        published = [Fold(present(fold.test), present(fold.validation)) for fold in catalogue.folds]
+        return [fold for fold in published if len(fold.test) > 1 and not self.classes] or [Fold(labels)]
+
+    def episodes(self, catalogue: Catalogue, draw: Draw) -> Iterator[Episode]:
+        for index, fold in enumerate(self.folds(catalogue)):
+            classes = [catalogue.classes[label] for label in fold.test]
+            source = whole(run for run in catalogue.runs if run.label not in fold.test + fold.validation)
+            validation = whole(run for run in catalogue.runs if run.label in fold.validation)
+            for seed in draw.seeds:
+                for number in range(draw.episodes):
+                    rng = np.random.default_rng([seed, index, number])
+                    yield Episode(seed, index, number, classes, rng, source, validation)
+
+    def smallest_class(self, catalogue: Catalogue) -> int:
+        return min(len(catalogue.classes[label]) for fold in self.folds(catalogue) for label in fold.test)
+
+
+def without_scarce(
+    catalogue: Catalogue, tested: Iterable[str], enough: Callable[[Sequence[Run]], bool], need: str
+) -> Catalogue:
+    """Leave out the `tested` classes that lack `need`, or skip if that is most of the data."""
+    labels = sorted(tested)
+    scarce = [label for label in labels if not enough(catalogue.classes[label])]
+    lost, total = (sum(len(catalogue.classes[label]) for label in group) for group in (scarce, labels))
+    if 2 * lost > total or len(labels) - len(scarce) < 2:
+        raise Skip(
+            f"It needs {need}, which {len(scarce)} of {len(labels)} classes lack ({some(scarce, 3)}). "
+            "Record more runs, ask for fewer shots, or choose another protocol."
+        )
+    kept = (run for run in catalogue.runs if run.label not in scarce)
+    return catalogue.keep(kept, f"Left out for lacking {need}: {some(scarce)}.")
+
+
+def check_shots(shots: object) -> None:
+    if isinstance(shots, int) and shots < 1:
+        raise InputError(f"shots must be 1 or more, not {shots}.")
+
+
+def few_shot(protocol: ByClass, catalogue: Catalogue, shots: int | None) -> tuple[int, tuple[str, ...]]:
+    """The shots to use, and a note if the data forced fewer than usual."""
+    chosen = shots or min(USUAL_SHOTS, protocol.smallest_class(catalogue) - 1)
+    fewer = not shots and chosen < USUAL_SHOTS
+    return chosen, (f"It uses {chosen} shot{'s' * (chosen > 1)}, to leave each class a query run.",) if fewer else ()
+
+
+def split_classes(episode: Episode, shots: int) -> list[tuple[list[Run], list[Run]]]:
+    """Each class's support and query runs. Three are reserved where possible, so that 1 to 3 shots share a query."""
+    reserved = max(shots, min(USUAL_SHOTS, min(map(len, episode.classes)) - 1))
+    return [(order[:shots], order[reserved:]) for order in map(episode.shuffled, episode.classes)]
+
+
+def with_all(settings: Sequence[Setting]) -> list[Setting]:
+    """The settings, led by `all`, which has all their tasks."""
+    tasks = tuple(task for setting in settings for task in setting.tasks)
+    notes = tuple(dict.fromkeys(note for setting in settings for note in setting.notes))
+    return [replace(settings[0], name="all", tasks=tasks, notes=notes), *(settings if len(settings) > 1 else ())]
