@@ -8,6 +8,10 @@ class InputError(Exception):
     """Bad input. The message names the cause and the remedy, and is shown with no traceback."""
 
 
+class NoSampleRate(InputError):
+    """A recording whose sample rate is stated nowhere."""
+
+
 class AuditError(InputError):
     """A task breaks its protocol's promise."""
 

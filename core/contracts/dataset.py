@@ -10,6 +10,7 @@ import xxhash
 
 from rigbench.contracts.catalogue import Catalogue, Run, Span
 from rigbench.contracts.plugin import Plugin
+from rigbench.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,10 @@ class Dataset(Plugin):
         for row in np.argsort(signal.channels):
             digest.update(np.ascontiguousarray(signal.values[row], dtype="<f8").data)
         return Extent(signal.values.shape[1], signal.channels, signal.sample_rate, digest.hexdigest())
+
+    def new_runs(self, path: Path) -> list[Run]:
+        """The unlabelled recordings at `path`, as runs that this dataset can load. For `bench diagnose`."""
+        raise InputError(f"{self.name} cannot read new recordings. Diagnose from a folder or a runs.csv of your own.")
 
     @classmethod
     def recognise(cls, path: Path) -> int:

@@ -57,6 +57,8 @@ class Header:
     """A hash of everything that the probabilities depend on. None if the code has no readable source."""
     code: str | None = None
     """A hash of the method's source and its libraries' versions."""
+    earlier_code: tuple[str, ...] = ()
+    """The `code` of each result that this row has replaced: each was a look at the same test tasks."""
     features_s: float | None = None
     """Processor seconds to compute the view of one run, and below seconds for one pretraining, when they were done."""
     pretrain_s: float | None = None

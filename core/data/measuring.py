@@ -12,7 +12,7 @@ from rigbench.contracts.catalogue import Catalogue, Run, some
 from rigbench.contracts.dataset import Dataset, Extent
 from rigbench.contracts.files import File
 from rigbench.data.threads import in_threads
-from rigbench.errors import InputError
+from rigbench.errors import InputError, NoSampleRate
 from rigbench.store.cache import slot
 from rigbench.store.digest import digest
 from rigbench.store.fingerprint import Fingerprints
@@ -68,7 +68,7 @@ def measured(
         extent = extents[run.id]
         rate = run.sample_rate or extent.sample_rate
         if not rate > 0:
-            raise InputError(f"The sample rate of {run.id} is unknown. State it, as sample_rate_hz in a manifest.")
+            raise NoSampleRate(f"The sample rate of {run.id} is unknown. State it, as sample_rate_hz in a manifest.")
         if extent.digest:
             identity = digest(extent.digest, sorted(extent.channels))
         elif run.files:

@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Literal
 
 from rigbench.contracts.catalogue import Catalogue, Run, Windowing, some
-from rigbench.contracts.job import Job
 from rigbench.contracts.protocol import Protocol
 from rigbench.errors import Skip, unknown
+
+Count = int | Literal["all"] | None
 
 FEW = 0.1
 """The share of runs that may be left out for being short or for lacking a channel."""
@@ -15,10 +17,12 @@ RATE_TOLERANCE = 1e-4
 """Rates this close are one rate written in two ways, such as 66666.67 and 66666.667."""
 
 
-def settle(catalogue: Catalogue, protocol: Protocol, job: Job) -> Catalogue:
+def settle(
+    catalogue: Catalogue, protocol: Protocol, channels: Sequence[str] | None, window: int | None, windows: Count
+) -> Catalogue:
     """The catalogue that tasks are drawn from. Its runs' rates and lengths are those after resampling."""
-    catalogue = protocol.admit(_with_channels(catalogue, job.channels))
-    settled = _with_windowing(_at_one_rate(catalogue), job)
+    catalogue = protocol.admit(_with_channels(catalogue, channels))
+    settled = _with_windowing(_at_one_rate(catalogue), window, windows)
     return settled if len(settled.runs) == len(catalogue.runs) else protocol.admit(settled)
 
 
@@ -61,11 +65,11 @@ def _at_one_rate(catalogue: Catalogue) -> Catalogue:
     return replace(catalogue, runs=tuple(map(resampled, catalogue.runs)), notes=catalogue.notes + notes)
 
 
-def _with_windowing(catalogue: Catalogue, job: Job) -> Catalogue:
-    length = job.window or catalogue.windowing.length
-    count = None if job.windows == "all" else job.windows or catalogue.windowing.count
+def _with_windowing(catalogue: Catalogue, window: int | None, windows: Count) -> Catalogue:
+    length = window or catalogue.windowing.length
+    count = None if windows == "all" else windows or catalogue.windowing.count
     # What the user fixed stays. Where both are fixed, windows overlap if they must.
-    needed = length if job.window and job.windows else length * (count or 1)
+    needed = length if window and windows else length * (count or 1)
     short = [run for run in catalogue.runs if run.samples < needed]
     shortest = min(run.samples for run in catalogue.runs)
     note = ""
@@ -74,7 +78,7 @@ def _with_windowing(catalogue: Catalogue, job: Job) -> Catalogue:
         catalogue = catalogue.keep(kept, f"Left out for having under {needed} samples: {_ids(short)}.")
         if count and min(run.samples for run in kept) < length * count:
             note = "Windows overlap within the shorter runs."
-    elif not job.window:
+    elif not window:
         length = shortest // (count or 1) // 2 * 2
         note = f"Windows were shortened to {length} samples, to fit the shortest run ({shortest} samples)."
     else:

@@ -17,15 +17,14 @@ from rigbench.contracts.protocol import ROLES, Grant, Protocol, Setting, Task
 from rigbench.contracts.row import Header, task_to_json
 from rigbench.data.cutting import Cut, covered, rig_of
 from rigbench.data.measuring import data_id
-from rigbench.data.settling import settle
 from rigbench.errors import InputError, Skip
 from rigbench.registry.registry import Registry
 from rigbench.registry.spec import spell
 from rigbench.runner.units import Trouble
 from rigbench.store.digest import digest
 from rigbench.store.fingerprint import Fingerprints
-from rigbench.tasks.audit import audit, values_of
-from rigbench.tasks.development import for_development
+from rigbench.tasks.audit import values_of
+from rigbench.tasks.drawing import draw_tasks
 from rigbench.tasks.identity import TaskHasher
 
 ENGINE = ("rigbench.runner.units", "rigbench.data.views")
@@ -150,20 +149,19 @@ class Planner:
         return plans
 
     def _draw(self, job: Job, data: Data, protocol: Protocol) -> tuple[Catalogue, list[Tasks] | Skip]:
-        catalogue = data.catalogue
         try:
-            catalogue = self._one_of(settle(catalogue, protocol, job))
-            settings = protocol.settings(catalogue, job.draw)
-            if len({setting.name for setting in settings}) != len(settings) or not settings:
-                raise InputError(f"The protocol {protocol.name} must give one or more settings, with distinct names.")
-            for setting in settings:
-                audit(protocol.name, setting, catalogue)
-            if job.dev:
-                settings = [for_development(setting, catalogue) for setting in settings]
-                for setting in settings:
-                    audit(protocol.name, setting, catalogue)
+            catalogue, settings = draw_tasks(
+                data.catalogue,
+                protocol,
+                job.draw,
+                channels=job.channels,
+                window=job.window,
+                windows=job.windows,
+                dev=job.dev,
+            )
         except Skip as skip:
-            return catalogue, skip
+            return data.catalogue, skip
+        catalogue = self._one_of(catalogue)
         return catalogue, [Tasks(setting, catalogue) for setting in settings]
 
     def _one_of(self, catalogue: Catalogue) -> Catalogue:

@@ -213,10 +213,14 @@ class Runner:
             self._say_once(logging.ERROR, f"{header.variant} failed:\n{trace}")
         if not self.execution.out:
             return row
-        # A failure never replaces a finished result.
-        old = self._on_disk(row) if header.status != "ok" else None
-        if old and (old.header.status == "ok" or replace(old.header, created=header.created) == header):
-            return row
+        old = self._on_disk(row)
+        if old and header.status != "ok":  # It never replaces a finished result.
+            if old.header.status == "ok" or replace(old.header, created=header.created) == header:
+                return row
+        elif old and old.header.status == "ok":
+            earlier = dict.fromkeys([*old.header.earlier_code, old.header.code])
+            header = replace(header, earlier_code=tuple(code for code in earlier if code and code != header.code))
+            row = replace(row, header=header)
         path = row_path(self.execution.out, header)
         try:
             write_row(path, row)

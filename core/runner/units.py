@@ -170,8 +170,9 @@ def _as_array(answer: Probabilities, query: Batch) -> tuple[Literal["label", "co
     parts = [np.array(part, dtype=np.float64) for part in (answer if by_component else [answer])]
     expected = [(len(query), width) for width in (query.level_counts if by_component else [len(query.classes)])]
     if (shapes := [part.shape for part in parts]) != expected:
+        column = "level" if by_component else "class"
         raise BrokenRule(
-            f"predict_proba must give a row for each window and a column for each {'level' if by_component else 'class'}: "
+            f"predict_proba must give a row for each window and a column for each {column}: "
             f"expected the shape {', '.join(map(str, expected))}, but got {', '.join(map(str, shapes))}."
         )
     for part in parts:

@@ -1,0 +1,35 @@
+"""From a measured catalogue to audited tasks. No signal is read, and nothing is fitted."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from rigbench.contracts.catalogue import Catalogue
+from rigbench.contracts.protocol import Draw, Protocol, Setting
+from rigbench.data.settling import settle
+from rigbench.errors import InputError
+from rigbench.tasks.audit import audit
+from rigbench.tasks.development import for_development
+
+
+def draw_tasks(
+    catalogue: Catalogue,
+    protocol: Protocol,
+    draw: Draw,
+    *,
+    channels: Sequence[str] | None = None,
+    window: int | None = None,
+    windows: int | Literal["all"] | None = None,
+    dev: bool = False,
+) -> tuple[Catalogue, list[Setting]]:
+    """The settled catalogue and the protocol's settings. Raises `Skip` where the data cannot support it."""
+    catalogue = settle(catalogue, protocol, channels, window, windows)
+    settings = protocol.settings(catalogue, draw)
+    if not settings or len({setting.name for setting in settings}) != len(settings):
+        raise InputError(f"The protocol {protocol.name} must give one or more settings, with distinct names.")
+    for setting in settings:
+        audit(protocol.name, setting, catalogue)
+    if dev:
+        settings = [for_development(setting, catalogue) for setting in settings]
+        for setting in settings:
+            audit(protocol.name, setting, catalogue)
+    return catalogue, settings
