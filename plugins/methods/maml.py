@@ -18,8 +18,8 @@ class Maml(RawMethod):
     """Of meta-training."""
     inner_steps: int = 5
     inner_rate: float = 0.01
-    centre: bool = True
-    """Whether the head sees embeddings less the support's mean. Without it, a few steps mostly learn a constant."""
+    standardise: bool = True
+    """Whether embeddings are scaled by the support's mean and deviation. If not, a few steps learn a constant."""
 
     def __post_init__(self) -> None:
         require_positive(self, "episodes", "inner_steps", "inner_rate")
@@ -31,7 +31,7 @@ class Maml(RawMethod):
             episodes=self.episodes,
             inner_steps=self.inner_steps,
             inner_rate=self.inner_rate,
-            centre=self.centre,
+            standardise=self.standardise,
         )
 
     def fit(self, support: Batch, validation: Batch | None) -> None:

@@ -36,7 +36,7 @@ class Learner:
     """Whether the backbone adapts too, as in MAML, or only the head, as in ANIL."""
     steps: int
     rate: float
-    centre: bool
+    standardise: bool
 
     def adapt(self, support: Tensor, y: Tensor, ways: int) -> Weights:
         """Every weight of the backbone and the head, after the inner loop."""
@@ -107,8 +107,10 @@ class Learner:
         return functional_call(self.backbone, {name: weights[name] for name in weights if name not in HEAD}, x)
 
     def _head(self, weights: Weights, embedded: Tensor, support: Tensor) -> Tensor:
-        centred = embedded - support.mean(dim=0) if self.centre else embedded
-        return linear(centred, *(weights[name] for name in HEAD))
+        if self.standardise:
+            variance, mean = torch.var_mean(support, dim=0, correction=0)
+            embedded = (embedded - mean) / (variance + 1e-5).sqrt()
+        return linear(embedded, *(weights[name] for name in HEAD))
 
 
 def _zero_head(embedded: Tensor, ways: int) -> Weights:

@@ -38,7 +38,7 @@ class MetaTrainer(Pretrainer):
     episodes: int
     inner_steps: int
     inner_rate: float
-    centre: bool
+    standardise: bool
 
     def learner(self, channels: int, device: str) -> "Learner":
         """With new, random weights."""
@@ -46,7 +46,7 @@ class MetaTrainer(Pretrainer):
         from rigbench.plugins.shared.networks.backbone import Backbone, group_norm
 
         backbone = Backbone(channels, group_norm).to(device)
-        return Learner(backbone, self.whole, self.inner_steps, self.inner_rate, self.centre)
+        return Learner(backbone, self.whole, self.inner_steps, self.inner_rate, self.standardise)
 
     def train(self, source: Batch, validation: Batch | None, context: Context, checkpoint: "Slot") -> Arrays:
         import torch
