@@ -184,7 +184,7 @@ class Planner:
         view = method.view(rig)
         features = self._registry.build(Features, view.features) if view.features else None
         cut = Cut(catalogue, rig, view, features)
-        engine, features_key = self.engine and self.engine.digest, prints.key(features) if features else "raw"
+        engine, features_key = self.engine.digest if self.engine else None, prints.key(features) if features else "raw"
         view_key = _key(
             [engine, data.key, features_key], cut.channels, rig.sample_rate, cut.tacho, catalogue.pulses_per_rev
         )
@@ -272,7 +272,7 @@ class Planner:
             uses=tuple(name for name, used in uses.items() if used),
             notes=tuple(notes),
             key=_key([recipe.key], tasks.id),
-            code=code and code.digest,
+            code=code.digest if code else None,
             libraries=dict(sorted((code.libraries if code else {}).items())),
         )
 

@@ -22,10 +22,10 @@ from rigbench.runner.assembly import assemble, troubled
 from rigbench.runner.fits import Fits, Want
 from rigbench.runner.hardware import local_device
 from rigbench.runner.phases import Phases
-from rigbench.runner.planning import Data, Plan, Planner
+from rigbench.runner.planning import Data, Plan, Planner, Recipe
 from rigbench.runner.pools import InProcess, Pool, Processes
 from rigbench.runner.units import Trouble
-from rigbench.store.fingerprint import Fingerprints
+from rigbench.store.fingerprint import Code, Fingerprints
 from rigbench.store.results import NewerFormat, read_row, row_path, write_row
 
 P = TypeVar("P", bound=Plugin)
@@ -154,7 +154,7 @@ class Runner:
         plugin: P = self._built[name]
         return plugin
 
-    def _open_pool(self, recipes: Sequence[Any]) -> Pool:
+    def _open_pool(self, recipes: Sequence[Recipe]) -> Pool:
         if self._pool is None:
             jobs = self.execution.jobs
             if self.registry.files:
@@ -165,10 +165,16 @@ class Runner:
             if self.execution.scheduler:
                 from rigbench.runner.cluster import Cluster
 
-                self._pool = Cluster(self.execution.scheduler, self._prints, recipes)
+                self._pool = Cluster(self.execution.scheduler, self._worker_code(recipes))
             else:
                 self._pool = InProcess() if jobs == 0 else Processes(jobs or cores())
         return self._pool
+
+    def _worker_code(self, recipes: Sequence[Recipe]) -> list[Code | None]:
+        plugins: list[Plugin] = []
+        for recipe in recipes:
+            plugins += [recipe.method, *recipe.analyses, *(pretrainer for pretrainer, _ in recipe.pretrainers.values())]
+        return [self._prints.modules("rigbench.runner.units"), *map(self._prints.code, plugins)]
 
     def _device(self) -> str:
         if self.execution.scheduler:

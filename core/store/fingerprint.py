@@ -41,7 +41,7 @@ class Fingerprints:
     """Reads each source file once, so make a new one for each call."""
 
     def __init__(self) -> None:
-        self._versions = installed_versions()
+        self.versions = installed_versions()
         self._locate = cache(_locate)
         self._read = cache(self._read_module)
         self._reach = cache(self._reach_from)
@@ -53,7 +53,7 @@ class Fingerprints:
         code = self.code(plugin)
         parameters = {name: value for name, value in plugin.parameters().items() if name not in without}
         try:
-            return code and digest(code.digest, type(plugin).__qualname__, _exact(parameters, paths))
+            return digest(code.digest, type(plugin).__qualname__, _exact(parameters, paths)) if code else None
         except Unreadable:
             return None
 
@@ -75,6 +75,13 @@ class Fingerprints:
         except Unreadable:
             return None
 
+    def source(self, module: str) -> str | None:
+        """The hash that `Code.sources` would hold for one module."""
+        try:
+            return self._read(module, path)[0] if (path := self._locate(module)) else None
+        except Unreadable:
+            return None
+
     def _reach_from(self, own: frozenset[str], named: frozenset[str]) -> Code:
         if "__main__" in named or any(self._locate(name) is None for name in own):
             raise Unreadable
@@ -87,7 +94,7 @@ class Fingerprints:
                 continue
             seen.add(name)
             if top not in first_party and self._is_library(top):
-                code.libraries[top] = self._versions[top]
+                code.libraries[top] = self.versions[top]
             elif path := self._locate(name):
                 code.sources[name], imported = self._read(name, path)
                 waiting += [*imported, name.rpartition(".")[0]]
@@ -98,7 +105,7 @@ class Fingerprints:
     def _is_library(self, top: str) -> bool:
         """An editable install, or a local file that hides a library, is read like first-party code."""
         path = self._locate(top)
-        return top in self._versions and (path is None or bool({"site-packages", "dist-packages"} & set(path.parts)))
+        return top in self.versions and (path is None or bool({"site-packages", "dist-packages"} & set(path.parts)))
 
     def _read_module(self, name: str, path: Path) -> tuple[str, list[str]]:
         try:

@@ -72,7 +72,7 @@ def read_row(path: Path) -> Row:
                     f"{path} is in result format {version}, and this rigbench reads up to {FORMAT}. Upgrade rigbench."
                 )
             fields = _tuples(json.loads(about[b"rigbench.header"]))
-            header = Header(**fields | {"promise": Promise(**_tuples(fields["promise"]))})
+            header = Header(promise=Promise(**_tuples(fields.pop("promise"))), **fields)
             catalogue = _catalogue(about[b"rigbench.catalogue"])
             if header.status != "ok":
                 return Row(header, catalogue)
@@ -142,7 +142,7 @@ def _catalogue(text: bytes) -> Catalogue:
     fields = _tuples(json.loads(text))
     for name, cls in {"runs": Run, "channels": Channel, "folds": Fold}.items():
         fields[name] = tuple(cls(**_tuples(item)) for item in fields[name])
-    return Catalogue(**fields | {"windowing": Windowing(**fields["windowing"])})
+    return Catalogue(windowing=Windowing(**fields.pop("windowing")), **fields)
 
 
 def _tuples(fields: dict[str, Any]) -> dict[str, Any]:

@@ -97,7 +97,8 @@ class CrossCondition(ByClass):
     def _task(self, episode: Episode, support: list[Run], query: list[Run]) -> Task:
         if self.unlabelled == "query":
             return episode.task(support=whole(support), query=whole(query), unlabelled=whole(query))
-        left, granted = Counter(run.label for run in query), []
+        left = Counter(run.label for run in query)
+        granted: list[Run] = []
         for run in episode.shuffled(query) if self.unlabelled else ():
             if len(granted) < self.unlabelled and left[run.label] > 1:
                 left[run.label] -= 1
