@@ -14,12 +14,17 @@ from rigbench.contracts.dataset import Dataset
 from rigbench.contracts.files import File
 from rigbench.errors import InputError
 from rigbench.plugins.shared.readers.files import read_signal
-from rigbench.plugins.shared.readers.names import key, kind, split_unit
+from rigbench.plugins.shared.readers.names import is_answer, key, kind, split_unit
 from rigbench.plugins.shared.readers.table import Recording
 
 RATE_TOLERANCE = 0.05
+MAX_REMARKS = 3
 
 log = logging.getLogger("rigbench")
+
+
+class NoSampleRate(InputError):
+    """Neither a recording nor anything said about it gives its sample rate."""
 
 
 class FileDataset(Dataset):
@@ -32,6 +37,8 @@ class FileDataset(Dataset):
     """The channels of files that name none, in order."""
     tacho: str | None = None
     pulses_per_rev: float | None = None
+    device: str | None = None
+    """Part of a WitMotion sensor's name, for exports that interleave several."""
 
     def __post_init__(self) -> None:
         for name in ("sample_rate", "pulses_per_rev"):
@@ -45,7 +52,7 @@ class FileDataset(Dataset):
         raise NotImplementedError
 
     def catalogue(self) -> Catalogue:
-        listing, (file, units) = self._listing, self._first
+        listing, (file, units, _) = self._listing, self._first
         tacho = next((name for name in units if kind(name) == "tacho"), None)
         if wanted := self.tacho or listing.tacho:
             tacho = next((name for name in units if key(name) in (key(wanted), key(split_unit(wanted)[0]))), None)
@@ -55,11 +62,19 @@ class FileDataset(Dataset):
                     f"Name one of those, or if the files have no header, give {self.name}:path=...,names=[A,B,...]."
                 )
         channels = tuple(Channel(name, "tacho" if name == tacho else kind(name)) for name in units)
-        inputs = tuple(channel.name for channel in channels if channel.kind != "tacho")
+        answers = [name for name in units if is_answer(name)]
+        inputs = tuple(channel.name for channel in channels if channel.kind != "tacho" and channel.name not in answers)
         if not inputs:
-            raise InputError(f"{file} holds only a tachometer. Add a channel to diagnose from.")
-        pulses = self.pulses_per_rev or listing.pulses_per_rev
-        return replace(listing, channels=channels, default_channels=inputs, tacho=tacho, pulses_per_rev=pulses)
+            raise InputError(f"{file} holds only a tachometer or labels. Add a channel to diagnose from.")
+        notes = (f"Not used as inputs, since they seem to hold the label: {some(answers)}.",) * bool(answers)
+        return replace(
+            listing,
+            channels=channels,
+            default_channels=inputs,
+            tacho=tacho,
+            pulses_per_rev=self.pulses_per_rev or listing.pulses_per_rev,
+            notes=listing.notes + notes,
+        )
 
     def load(self, run: Run) -> Recording:
         first, *others = pieces = [self._piece(file, run.sample_rate) for file in run.files]
@@ -103,14 +118,28 @@ class FileDataset(Dataset):
         return self.listing()
 
     @cached_property
-    def _first(self) -> tuple[File, dict[str, str]]:
-        """The first run's file, and its channels' units by name. It sets their order and spelling."""
+    def _first(self) -> tuple[File, dict[str, str], bool]:
+        """The file that sets the channels' order and spelling, their units by name, and whether it names them."""
         file = min(self._listing.runs, key=lambda run: run.id).files[0]
-        recording = self._named(file)
-        return file, dict(zip(recording.channels, recording.units, strict=True))
+        recording = self.recording(file)
+        return file, dict(zip(recording.channels, recording.units, strict=True)), recording.named
 
-    def _named(self, file: File) -> Recording:
-        recording = read_signal(file)
+    @cached_property
+    def _remarked(self) -> set[File]:
+        return set()
+
+    def _remark(self, file: File, recording: Recording) -> None:
+        timing = [f"{recording.timing}; its samples are taken as evenly spaced"] if recording.timing else []
+        if (remarks := [*recording.remarks, *timing]) and file not in self._remarked:
+            self._remarked.add(file)
+            if len(self._remarked) <= MAX_REMARKS:
+                log.warning("%s: %s.", file, "; ".join(remarks))
+            elif len(self._remarked) == MAX_REMARKS + 1:
+                log.warning("There are such remarks on further files too.")
+
+    def recording(self, file: File) -> Recording:
+        """One file's channels, before they are compared with the dataset's."""
+        recording = read_signal(file, self.device)
         if recording.named or not self.names:
             return recording
         if len(self.names) != len(recording.channels):
@@ -118,28 +147,28 @@ class FileDataset(Dataset):
                 f"{file} has {len(recording.channels)} channels, but `names` gives {len(self.names)}. "
                 "Name every column but the time."
             )
-        return replace(recording, channels=self.names)
+        return replace(recording, channels=self.names, named=True)
 
     def _piece(self, file: File, stated_rate: float) -> Recording:
-        recording, (first, units) = self._named(file), self._first
+        recording, (first, units, named) = self.recording(file), self._first
         spelling = {key(name): name for name in units}
         channels = tuple(spelling.get(key(name), name) for name in recording.channels)
+        lone, kinds = len(channels) == len(units) == 1, {kind(name) for name in (*channels, *units)} - {"other"}
+        if lone and len(kinds) < 2 and not (recording.named and named):
+            channels = tuple(units)
         for name, unit in zip(channels, recording.units, strict=True):
             if unit and units.get(name) and key(unit) != key(units[name]):
                 raise InputError(
                     f"{file} gives {name} in {unit}, but {first} gives it in {units[name]}. Convert them to one unit."
                 )
-        return replace(
-            recording,
-            channels=channels,
-            sample_rate=self._rate(file, recording, stated_rate or self.sample_rate or 0.0),
-            place=lambda sample: f"{file}, {recording.place(sample)}",
-        )
+        rate, place = self._rate(file, recording, stated_rate or self.sample_rate or 0.0), recording.place
+        self._remark(file, recording)
+        return replace(recording, channels=channels, sample_rate=rate, place=lambda at: f"{file}, {place(at)}")
 
     def _rate(self, file: File, recording: Recording, stated: float) -> float:
         own = recording.sample_rate
         if not stated and not own:
-            raise InputError(
+            raise NoSampleRate(
                 f"{file} does not tell its sample rate{f' ({recording.timing})' if recording.timing else ''}. "
                 f"Give it in hertz, as in {self.name}:path={self.path},sample_rate=12800, "
                 "or in a sample_rate_hz column of runs.csv."
@@ -150,8 +179,6 @@ class FileDataset(Dataset):
                 f"{file} was sampled at {own:g} Hz by its own account, but {stated:g} Hz is stated for it. "
                 "Correct the stated rate, or leave it out."
             )
-        if recording.timing:
-            log.warning("%s: %s. Its samples are taken as evenly spaced.", file, recording.timing)
         return stated or own
 
 

@@ -12,6 +12,17 @@ _KINDS = {
     "torque": r"torque|drehmoment",
     "vibration": r"vib\w*|acc|accel\w*|^a ?[xyz]$",
 }
+_TIME = re.compile(
+    r"((chip|elapsed|relative|rel|absolute|abs|local|unix|utc|system|sample|date) ?)?"
+    r"(time ?stamps?|times?|zeit|zeitstempel|temps|tiempo|tempo|时间|片上时间|date|datum|elapsed|epoch|x value)"
+    r"( (in )?(s|sec|secs|seconds|ms|us|μs|ns|min|h|utc|\d+))?|seconds?|secs?|millis|micros|t (s|ms|us)"
+)
+_INDEX = re.compile(r"index|idx|index level \d+|unnamed 0|(sample|row|line) (no|nr|number|index|id)|sample|row")
+_ANSWER = re.compile(r"(label|class|target|fault|state|condition)s?( (id|type|code|level))?|(fault|belt) \w+")
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|[-%1]|[kmµμun]?(?:[gsmAVNT]|Pa|Hz|Nm|N·m|W|m/s(?:\^?2|²)?)|G|[°º].*|deg.*|rad.*|"
+    r"(?i:secs?|seconds?|min|volts?|amps?|amperes?|rpm|1/min|bar|psi|counts?|in/s|ips|db)"
+)
 _BRACKET = re.compile(r"(.*?\S)\s*[(\[]([^()\[\]]*)[)\]]")
 
 
@@ -35,3 +46,20 @@ def split_unit(name: str) -> tuple[str, str]:
     """`Acc X (g)` as `Acc X` and `g`."""
     match = _BRACKET.fullmatch(name.strip())
     return (match[1], match[2].strip()) if match else (name.strip(), "")
+
+
+def is_time(name: str) -> bool:
+    return bool(_TIME.fullmatch(words(name)))
+
+
+def is_index(name: str) -> bool:
+    return name == "#" or bool(_INDEX.fullmatch(words(name)))
+
+
+def is_answer(name: str) -> bool:
+    """Whether a column of this name holds the label, as many loggers write it beside every sample."""
+    return kind(name) == "other" and bool(_ANSWER.fullmatch(words(name)))
+
+
+def is_unit(text: str) -> bool:
+    return bool(_UNIT.fullmatch(text))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -37,6 +38,10 @@ class Table:
     columns: Sequence[Column]
     sample_rate: float = 0.0
     place: Place = by_count
+    remarks: tuple[str, ...] = ()
+    """What was passed over, for the user to know."""
+    named: bool = True
+    """False where the names are not those of channels."""
 
 
 @dataclass(frozen=True)
@@ -46,10 +51,11 @@ class Recording(Signal):
     units: tuple[str, ...] = ()
     """For each channel, or "" where none is stated."""
     named: bool = True
-    """False where the file has no names, and its channels are called ch1, ch2, ..."""
+    """False where the file does not name its channels. They are then called ch1, ch2, ..."""
     timing: str = ""
     """Where its time column breaks off, if it does. It then gives no sample rate."""
     place: Place = by_count
+    remarks: tuple[str, ...] = ()
 
 
 def check_size(file: File, channels: int, samples: int = 0) -> None:
@@ -60,3 +66,15 @@ def check_size(file: File, channels: int, samples: int = 0) -> None:
         )
     if channels * samples > MAX_VALUES:
         raise InputError(f"{file} holds over the limit of {MAX_VALUES:,} values. Split it into pieces.")
+
+
+def from_arrow(column: Any) -> np.ndarray:
+    """An Arrow column of floats, with NaN for null. Arrow's own `to_numpy` would spend half a second loading pandas."""
+    parts = [np.empty(0, f"f{column.type.byte_width}")]
+    for chunk in filter(len, column.chunks):
+        (validity, data), rows = chunk.buffers(), slice(chunk.offset, chunk.offset + len(chunk))
+        values = np.frombuffer(data, parts[0].dtype, rows.stop)[rows]
+        if chunk.null_count:
+            values = np.where(np.unpackbits(np.frombuffer(validity, "u1"), bitorder="little")[rows], values, np.nan)
+        parts.append(values)
+    return np.concatenate(parts)

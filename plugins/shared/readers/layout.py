@@ -1,0 +1,226 @@
+"""Where the table in a text file starts, and how it is written."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rigbench.contracts.files import File
+from rigbench.errors import InputError
+from rigbench.plugins.shared.readers.names import is_unit
+from rigbench.plugins.shared.readers.table import check_size
+
+ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "gb18030")
+NUMBER = re.compile(r"[-+\u2212]?(?:(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?|(?i:inf|infinity|nan))")
+MISSING = frozenset(("", "na", "n/a", "#n/a", "null", "none"))
+GROUPED = re.compile(r"-?[1-9][0-9]{0,2}[.,][0-9]{3}")
+"""A number whose one mark may be a decimal mark or a thousands separator."""
+
+_DELIMITERS = "\t;|, "
+_SAMPLED_ROWS = 40
+_WHOLE = re.compile(r"[-+]?[0-9]+")
+
+
+def encoding_of(content: bytes) -> str:
+    import chardet
+
+    return chardet.detect(content, include_encodings=ENCODINGS)["encoding"] or "utf-8"
+
+
+def decode(content: bytes) -> str:
+    return content.decode(encoding_of(content), "replace")
+
+
+def sniff(line: str) -> str:
+    """The delimiter of one row. A space stands for any run of spaces."""
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list(_DELIMITERS)
+    try:
+        return sniffer.sniff(re.sub(r'"[^"]*"', "x", line.strip(" "))[:1000], _DELIMITERS).delimiter
+    except csv.Error:
+        return " "
+
+
+def cells(line: str, delimiter: str) -> list[str]:
+    """A row's cells, trimmed and unquoted."""
+    if '"' not in line:
+        return line.split() if delimiter == " " else [cell.strip() for cell in line.split(delimiter)]
+    try:
+        return [
+            cell.strip() for cell in next(csv.reader([line.strip(" ")], delimiter=delimiter, skipinitialspace=True))
+        ]
+    except csv.Error:
+        return [line]
+
+
+def trimmed(row: Sequence[str]) -> list[str]:
+    """The row without the empty cells that trailing separators make."""
+    return list(row[: max((index + 1 for index, cell in enumerate(row) if cell), default=0)])
+
+
+@dataclass(frozen=True)
+class Layout:
+    start: int
+    """How many lines come before the first sample."""
+    delimiter: str
+    decimal: str
+    """The decimal mark, or "" if the first rows hold only whole numbers."""
+    numeric: tuple[bool, ...]
+    """For each cell of a usual row, whether it holds a number."""
+    width: int
+    """How many of those cells are in use."""
+    names: tuple[str, ...] = ()
+    units: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()
+
+
+def find_layout(file: File, lines: Sequence[str]) -> Layout:
+    """The layout of a file that starts with `lines`. The last of them show what a row of samples looks like."""
+    sample = _usual_rows(lines)
+    if not sample:
+        raise _no_numbers(file)
+    # With decimal commas, `0,5 1,5` is two numbers, and `0,5` may be one.
+    spaced = all(NUMBER.fullmatch(cell) for line in sample for cell in line.split(" ") if cell)
+    delimiter = " " if spaced else sniff(sample[-1])
+    if spaced and len(sample[-1].split()) == 1 and "," in sample[-1]:
+        delimiter = _lone_comma(file, lines, sample)
+    check_size(file, len(cells(sample[-1], delimiter)))
+    rows = [cells(line, delimiter) for line in sample]
+    columns = list(zip(*(row for row in rows if len(row) == len(rows[-1])), strict=True))
+    if not any(NUMBER.fullmatch(cell) for column in columns for cell in column):
+        raise _no_numbers(file)
+    numeric = tuple(any(map(NUMBER.fullmatch, column)) or set(map(str.lower, column)) <= MISSING for column in columns)
+    width = len(trimmed([max(column) for column in columns]))
+    start = next(index for index, line in enumerate(lines) if _is_sample(cells(line, delimiter), numeric, width))
+    remarks: tuple[str, ...] = ()
+    if _numbers_the_columns(lines[start:], delimiter):
+        remarks = (f"line {start + 1} numbers the columns, and is taken for a header",) if width == 1 else ()
+        start, header = start + 1, []
+    else:
+        header = _header(file, lines[:start], delimiter, numeric, width)
+    names, units = [*header, [], []][:2]
+    numbers = [column for column, is_number in zip(columns, numeric, strict=True) if is_number]
+    _check_marks(file, start, numbers, delimiter, bool(names))
+    marks = Counter(mark for column in numbers for cell in column for mark in ".," if mark in cell)
+    decimal = marks.most_common(1)[0][0] if marks else ""
+    return Layout(start, delimiter, decimal, numeric, max(width, len(names)), tuple(names), tuple(units), remarks)
+
+
+def _no_numbers(file: File) -> InputError:
+    return InputError(f"{file} holds no rows of numbers. A recording has a column for each channel and a row a sample.")
+
+
+def _usual_rows(lines: Sequence[str]) -> list[str]:
+    """Those of the last lines that start like a sample and have the commonest separators."""
+    shapes: dict[str, list[str]] = {}
+    found = 0
+    for line in reversed(lines):
+        if re.search(r'(?:^|[\s,;|"])[-+\u2212]?\.?[0-9][0-9.eE+-]*(?:$|[\s,;|"])', line) and line[0] not in "#%":
+            # Commas and spaces separate only where nothing stronger does.
+            shape = re.sub(r"[^\t;|]", "", line) or re.sub(r'"[^"]*"|[^,]', "", line)
+            spaced = all(map(NUMBER.fullmatch, line.split())) and not re.search(r"\t", line)
+            if spaced and (len(line.split()) > 1 or "," not in line):
+                shape = " " * len(line.split())
+            shapes.setdefault(shape, []).append(line)
+            if (found := found + 1) == _SAMPLED_ROWS:
+                break
+    return max(shapes.values(), key=len)[::-1] if shapes else []
+
+
+def _lone_comma(file: File, lines: Sequence[str], sample: Sequence[str]) -> str:
+    """The delimiter of rows such as `12,5`, which are one number or two."""
+    first = next(index for index, line in enumerate(lines) if NUMBER.fullmatch(line.strip()))
+    if any(re.search(r"^\s*-0,|,0[0-9]|[eE]", line) for line in sample) or any(map(_WHOLE.fullmatch, lines[first:-1])):
+        return " "
+    header = next((line for line in reversed(lines[:first]) if line.strip()), "")
+    if any(re.search(r",-", line) for line in lines[first:]) or len(cells(header, ",")) == 2:
+        return ","
+    if header:
+        return " "
+    raise InputError(
+        f"{file}, line {first + 1}: {lines[first].strip()} may be one number with a decimal comma, or two columns. "
+        "Add a header that names each column."
+    )
+
+
+def _is_sample(row: Sequence[str], numeric: Sequence[bool], width: int) -> bool:
+    numbers = [cell for cell, is_number in zip(row, numeric, strict=False) if is_number and cell.lower() not in MISSING]
+    return len(row) >= width and bool(numbers) and all(map(NUMBER.fullmatch, numbers))
+
+
+def _numbers_the_columns(lines: Sequence[str], delimiter: str) -> bool:
+    """Whether the first line is `0,1,2`, as pandas heads columns with no names, above rows of fractions."""
+    first, *rest = [trimmed(cells(line, delimiter)) for line in lines[:9]]
+    skipped = int(first[0] == "")  # The index has no name.
+    counts = first[skipped:] == [str(number) for number in range(len(first) - skipped)]
+    following = [cell for row in rest for cell in row[skipped:]]
+    return counts and bool(following) and not any(map(_WHOLE.fullmatch, following))
+
+
+def _header(file: File, above: Sequence[str], delimiter: str, numeric: Sequence[bool], width: int) -> list[list[str]]:
+    """The row of names and the row of units, as far as there are any. Whatever is higher up is a title."""
+    filled = [(number, line) for number, line in enumerate(above, 1) if re.search(r"[^-=\s,;|\"#%]", line)]
+    if not filled:
+        return []
+    number, line = filled[-1]
+    *higher, nearest = [_names(line, delimiter, width) for _, line in filled[-2:]]
+    fits = len(numeric) >= len(nearest) >= width
+    if higher and len(numeric) >= len(higher[0]) >= max(width, len(nearest)) and _are_units(nearest):
+        return [higher[0], [unit.strip("()[] ") for unit in nearest]]
+    numbers = sum(bool(NUMBER.fullmatch(cell)) for cell in nearest)
+    is_comment = line.lstrip().startswith(("#", "%"))
+    fractions = any(NUMBER.fullmatch(cell) and not _WHOLE.fullmatch(cell) for cell in nearest)
+    if not is_comment and numbers and (NUMBER.fullmatch(nearest[0]) or (fits and fractions and delimiter != " ")):
+        raise InputError(
+            f"{file}, line {number}: {line.strip()[:60]!r} is neither a header nor a whole row of numbers. "
+            "Correct it, or remove it."
+        )
+    is_setting = bool(re.search(r"[:=]\s*\S", line.replace("Unnamed: ", ""))) and len(nearest) <= 2
+    if fits and not is_setting and not (numbers and (delimiter == " " or width == 2)):
+        return [nearest]
+    if len(nearest) == width - 1 and line.startswith('"') and len(nearest) > 1:
+        return [["", *nearest]]  # R gives its row numbers no name.
+    if len(nearest) > 1 and not (numbers or is_setting or is_comment or delimiter == " " or number < len(above)):
+        raise InputError(
+            f"{file}, line {number}: the header has {len(nearest)} names, but the rows below have {width} values. "
+            "Name every column. If the line is a title, put an empty line under it."
+        )
+    return []
+
+
+def _names(line: str, delimiter: str, width: int) -> list[str]:
+    line = re.sub(r"^\s*(?:#+|%+|//) *(?=[^\t,;|])", "", line)
+    names = trimmed(cells(line, delimiter))
+    if delimiter != " " or len(names) == width:
+        return names
+    if width == 1:
+        return [line.strip(' "')] if len(names) <= 4 else names
+    # Names may hold spaces where they are set further apart, or where only a unit follows.
+    readings = (re.split(r"\s{2,}|\t", line.strip()), re.split(r"\s+(?![(\[\s])", line.strip()))
+    return next((reading for reading in readings if len(reading) == width), names)
+
+
+def _are_units(row: Sequence[str]) -> bool:
+    filled = [cell for cell in row if cell]
+    return len(set(filled)) < len(filled) or 2 * sum(map(is_unit, filled)) >= len(filled)
+
+
+def _check_marks(file: File, start: int, columns: Sequence[Sequence[str]], delimiter: str, named: bool) -> None:
+    """Refuse numbers whose commas or points can be read in two ways."""
+    for column in columns:
+        grouped = [cell for cell in column if GROUPED.fullmatch(cell)]
+        small = [cell for cell in column if re.fullmatch(r"-?[0-9]{1,3}", cell)]
+        if len(grouped) >= 8 and small and len(grouped) + len(small) == len(column):
+            raise InputError(
+                f"{file}, from line {start + 1}: beside {small[0]}, the mark in {grouped[0]} may be a thousands "
+                "separator or a decimal mark. Save the numbers without thousands separators, with fixed decimals."
+            )
+    whole = all(_WHOLE.fullmatch(cell) for column in columns[::2] for cell in column)
+    fractions = [cell for column in columns[1::2] for cell in column]
+    unsigned = all(cell[:1].isdigit() and "." not in cell for cell in fractions)
+    if delimiter == "," and not named and whole and unsigned and any(re.match(r"0[0-9]", cell) for cell in fractions):
+        raise InputError(
+            f"{file}, from line {start + 1}: commas seem to serve both as separators and as decimal marks. "
+            "Save it with semicolons between the columns, or with decimal points."
+        )
