@@ -41,7 +41,7 @@ def _counts_up(values: np.ndarray) -> bool:
     if (steps < 0).any():  # A clock that starts again, or a counter that wraps.
         return bool(even > 0.99)
     rounded = _off_line(values) <= 1.5 * step
-    return bool(even > 0.9 or rounded or len(rising) == len(steps) >= 200)
+    return bool(even > 0.7 or rounded or len(rising) == len(steps) >= 200)
 
 
 def _off_line(values: np.ndarray) -> float:

@@ -12,19 +12,16 @@ import numpy as np
 from rigbench.contracts.catalogue import Catalogue, Channel, Run, Span, some
 from rigbench.contracts.dataset import Dataset
 from rigbench.contracts.files import File
-from rigbench.errors import InputError
+from rigbench.errors import InputError, NoSampleRate
 from rigbench.plugins.shared.readers.files import read_signal
 from rigbench.plugins.shared.readers.names import is_answer, key, kind, split_unit
 from rigbench.plugins.shared.readers.table import Recording
+from rigbench.plugins.shared.readers.unlabelled import new_runs
 
 RATE_TOLERANCE = 0.05
 MAX_REMARKS = 3
 
 log = logging.getLogger("rigbench")
-
-
-class NoSampleRate(InputError):
-    """Neither a recording nor anything said about it gives its sample rate."""
 
 
 class FileDataset(Dataset):
@@ -75,6 +72,9 @@ class FileDataset(Dataset):
             pulses_per_rev=self.pulses_per_rev or listing.pulses_per_rev,
             notes=listing.notes + notes,
         )
+
+    def new_runs(self, path: Path) -> list[Run]:
+        return new_runs(path)
 
     def load(self, run: Run) -> Recording:
         first, *others = pieces = [self._piece(file, run.sample_rate) for file in run.files]
@@ -128,9 +128,8 @@ class FileDataset(Dataset):
     def _remarked(self) -> set[File]:
         return set()
 
-    def _remark(self, file: File, recording: Recording) -> None:
-        timing = [f"{recording.timing}; its samples are taken as evenly spaced"] if recording.timing else []
-        if (remarks := [*recording.remarks, *timing]) and file not in self._remarked:
+    def _remark(self, file: File, remarks: Sequence[str]) -> None:
+        if remarks and file not in self._remarked:
             self._remarked.add(file)
             if len(self._remarked) <= MAX_REMARKS:
                 log.warning("%s: %s.", file, "; ".join(remarks))
@@ -162,7 +161,13 @@ class FileDataset(Dataset):
                     f"{file} gives {name} in {unit}, but {first} gives it in {units[name]}. Convert them to one unit."
                 )
         rate, place = self._rate(file, recording, stated_rate or self.sample_rate or 0.0), recording.place
-        self._remark(file, recording)
+        extra = [name for name in channels if name not in units]
+        remarks = (
+            *recording.remarks,
+            *[f"{recording.timing}; its samples are taken as evenly spaced"] * bool(recording.timing),
+            *[f"{some(extra)} cannot be used, since {first.name} has no such channel"] * bool(extra),
+        )
+        self._remark(file, remarks)
         return replace(recording, channels=channels, sample_rate=rate, place=lambda at: f"{file}, {place(at)}")
 
     def _rate(self, file: File, recording: Recording, stated: float) -> float:

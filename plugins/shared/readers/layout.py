@@ -78,7 +78,7 @@ class Layout:
 def find_layout(file: File, lines: Sequence[str]) -> Layout:
     """The layout of a file that starts with `lines`. The last of them show what a row of samples looks like."""
     sample = _usual_rows(lines)
-    if not sample:
+    if not sample or 3 * len(sample) < sum(bool(re.search(r"\w", line)) for line in lines[-24:]) - 3:
         raise _no_numbers(file)
     # With decimal commas, `0,5 1,5` is two numbers, and `0,5` may be one.
     spaced = all(NUMBER.fullmatch(cell) for line in sample for cell in line.split(" ") if cell)
