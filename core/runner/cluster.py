@@ -86,7 +86,7 @@ class Cluster:
         self._client.close()
 
     def _on(self, address: str, view: "_View") -> Any:
-        if address not in view.copies:
+        if address not in view.copies or view.copies[address].status != "finished":
             view.copies[address] = self._client.scatter(view.x, workers=[address], hash=False, timeout=5)
         return view.copies[address]
 

@@ -103,8 +103,8 @@ class Plan:
 
 
 class Planner:
-    def __init__(self, registry: Registry, prints: Fingerprints, device: Callable[[], str], remote: bool) -> None:
-        self._registry, self._prints, self._device, self._remote = registry, prints, device, remote
+    def __init__(self, registry: Registry, prints: Fingerprints, device: Callable[[], str]) -> None:
+        self._registry, self._prints, self._device = registry, prints, device
         self._drawn: dict[object, tuple[Catalogue, list[Tasks] | Skip]] = {}
         self._catalogues: list[Catalogue] = []
         self.engine = prints.modules(*ENGINE)
@@ -172,7 +172,7 @@ class Planner:
 
     def _recipe(self, job: Job, data: Data, tasks: Tasks, method: Method) -> Recipe:
         catalogue, needs, prints = tasks.catalogue, method.needs(), self._prints
-        for package in () if self._remote else [name.partition(".")[0] for name in needs.packages]:
+        for package in (name.partition(".")[0] for name in needs.packages):
             if not find_spec(package):
                 install = f"'.[{_EXTRAS[package]}]' in rigbench's folder" if package in _EXTRAS else package
                 raise Skip(f"It needs the package {package}. Run: pip install {install}")

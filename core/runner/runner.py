@@ -58,7 +58,7 @@ class Runner:
     def __init__(self, registry: Registry, execution: Execution | None = None) -> None:
         self.registry, self.execution = registry, execution or Execution()
         self._prints = Fingerprints()
-        self._planner = Planner(registry, self._prints, self._device, remote=bool(self.execution.scheduler))
+        self._planner = Planner(registry, self._prints, self._device)
         self._built: dict[object, Any] = {}
         self._data: dict[Dataset, Data] = {}
         self._pool: Pool | None = None

@@ -2,6 +2,7 @@
 
 import copy
 import faulthandler
+import gc
 import json
 import os
 import random
@@ -125,8 +126,15 @@ def pretrain(
 
 
 def load(packages: tuple[str, ...]) -> None:
-    for package in packages:
-        import_module(package)
+    """Collecting garbage while a large library loads finds none, and takes a fifth of the time."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        for package in packages:
+            import_module(package)
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def _fit(x: np.ndarray, place: Workplace, prototype: Method, analyses: tuple[Analysis, ...], fit: Fit) -> Outcome:

@@ -1,0 +1,95 @@
+import numpy as np
+import pytest
+from fakes import Centroid
+
+import rigbench
+from rigbench import Catalogue, Channel, Draw, Run, Skip, Windowing
+from rigbench.plugins.protocols.run_disjoint import RunDisjoint
+from rigbench.tasks.drawing import draw_tasks
+
+
+def settled(lengths, labels="ab", **options):
+    runs = [
+        Run(f"{index:02}", labels[index % len(labels)], sample_rate=100.0, samples=length, identity=str(index))
+        for index, length in enumerate(lengths)
+    ]
+    catalogue = Catalogue(tuple(runs), (Channel("x", "vibration"), Channel("i", "current")))
+    return draw_tasks(catalogue, RunDisjoint(), Draw((1,), 1), **options)[0]
+
+
+@pytest.mark.parametrize(
+    ("count", "indices"),
+    [
+        (4, [0, 187, 373, 560]),
+        (8, list(range(0, 561, 80))),
+        (16, [0, 37, 75, 112, 149, 187, 224, 261, 299, 336, 373, 411, 448, 485, 523, 560]),
+    ],
+)
+def test_windows_start_where_the_motor_study_puts_them(count, indices):
+    assert Windowing(4096, count).spans(1_152_000) == tuple((2048 * i, 2048 * i + 4096) for i in indices)
+
+
+def test_windows_that_fit_never_overlap():
+    for length in (1, 2, 7, 60, 61):
+        for samples in range(8 * length, 12 * length):
+            spans = Windowing(length, 8).spans(samples)
+            assert len(spans) == 8
+            assert spans[-1][1] <= samples
+            assert np.diff([start for start, _ in spans]).min() >= length
+
+
+def test_a_tenth_of_the_runs_may_be_left_out_for_being_short():
+    catalogue = settled([1000] + [40_000] * 9)
+    assert (len(catalogue.runs), catalogue.windowing) == (9, Windowing(4096, 8))
+    assert catalogue.notes == ("Left out for having under 32768 samples: 00.",)
+
+
+def test_more_short_runs_shrink_the_window_to_an_even_length():
+    catalogue = settled([1000] * 2 + [40_000] * 8)
+    assert (len(catalogue.runs), catalogue.windowing) == (10, Windowing(124, 8))
+
+
+def test_a_chosen_length_stays_and_the_count_gives_way():
+    assert settled([1000] * 6, window=300).windowing == Windowing(300, 3)
+    with pytest.raises(Skip, match="only 1000 samples"):
+        settled([1000] * 6, window=2000)
+
+
+def test_a_class_with_one_run_is_left_out_before_it_can_shrink_the_window():
+    catalogue = settled([40_000] * 4 + [1000], labels="ababc")
+    assert (catalogue.labels, catalogue.windowing.length) == (("a", "b"), 4096)
+    with pytest.raises(Skip, match="2 runs a class"):
+        settled([40_000] * 9, labels="aabbcdefg")
+
+
+def test_channels_are_chosen_by_name_or_kind():
+    assert settled([40_000] * 4, channels=["Current"]).default_channels == ("i",)
+    with pytest.raises(rigbench.InputError, match="Did you mean 'vibration'"):
+        settled([40_000] * 4, channels=["vibraton"])
+
+
+class TwoRates(rigbench.Dataset):
+    """A 50 Hz and a 200 Hz tone. One run of each class is sampled four times as fast."""
+
+    def catalogue(self):
+        runs = [Run(f"{hz}-{n}", str(hz), sample_rate=4000 if n == 0 else 1000) for hz in (50, 200) for n in range(4)]
+        return Catalogue(tuple(runs), (Channel("x"),), windowing=Windowing(200, 4))
+
+    def load(self, run):
+        time = np.arange(run.sample_rate) / run.sample_rate
+        noise = np.random.default_rng(list(run.id.encode())).normal(0, 0.01, len(time))
+        return rigbench.Signal((np.sin(2 * np.pi * int(run.label) * time) + noise)[None], ("x",))
+
+
+def test_runs_are_resampled_to_the_commonest_rate():
+    found = []
+
+    class Frequencies(Centroid):
+        def fit(self, support, validation):
+            super().fit(support, validation)
+            hertz = support.x[:, support.feature_names.index("x dominant frequency")] * support.sample_rate / 2
+            found.extend(zip([support.classes[k] for k in support.y], hertz.round(6), strict=True))
+
+    (row,) = rigbench.run(TwoRates(), Frequencies(), "run-disjoint", jobs=0, out=None).rows
+    assert set(found) == {("50", 50), ("200", 200)}
+    assert row.header.notes == ("Resampled to 1000 Hz: 200-0, 50-0.",)

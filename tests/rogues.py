@@ -1,0 +1,73 @@
+"""Methods that misbehave, or report on how they are treated. Workers import them from here."""
+
+import ctypes
+import os
+import time
+import uuid
+from pathlib import Path
+
+import numpy as np
+from fakes import Centroid
+
+import rigbench
+
+
+class ScalesOnQuery(Centroid):
+    def predict_proba(self, query):
+        self.scale = query.x.std(axis=0) + 1e-9
+        return super().predict_proba(query)
+
+
+class Raises(Centroid):
+    def fit(self, support, validation):
+        raise ValueError("no luck in /home/someone/secret/model.py")
+
+
+class Crashes(Centroid):
+    def fit(self, support, validation):
+        ctypes.string_at(0)
+
+
+class EatsMemory(Centroid):
+    def fit(self, support, validation):
+        np.ones(2**50)
+
+
+class Hangs(Centroid):
+    def fit(self, support, validation):
+        time.sleep(600)
+
+
+class Careless(Centroid):
+    """Draws from the global generator, and prints."""
+
+    def fit(self, support, validation):
+        print("noise from Python")
+        super().fit(support, validation)
+        self.means = self.means + np.random.normal(0, 0.3, self.means.shape) * self.scale
+
+
+class Logged(Careless):
+    """Leaves a file in `$FIT_LOG`, named after its process, for each fit."""
+
+    seconds: float = 0.0
+
+    def fit(self, support, validation):
+        Path(os.environ["FIT_LOG"], f"{os.getpid()}-{uuid.uuid4().hex}").touch()
+        time.sleep(self.seconds)
+        super().fit(support, validation)
+
+
+class SourceMean(rigbench.Pretrainer):
+    def train(self, source, validation, context, checkpoint):
+        Path(os.environ["FIT_LOG"], f"pretrained-{uuid.uuid4().hex}").write_text(",".join(source.classes))
+        return {"mean": source.x.mean(axis=0)}
+
+
+class Pretrained(Centroid):
+    def pretrainer(self, shots):
+        return SourceMean()
+
+    def fit(self, support, validation):
+        assert self.context.pretrained["mean"].shape == support.x.shape[1:]
+        super().fit(support, validation)
