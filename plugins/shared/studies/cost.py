@@ -9,6 +9,7 @@ import numpy as np
 
 from rigbench.contracts.batch import Batch
 from rigbench.contracts.method import Analysis, Fitted, Tables
+from rigbench.plugins.shared.run_vectors import RunLevel
 
 
 class Latency(Analysis):
@@ -38,17 +39,29 @@ class Latency(Analysis):
         return {"latency": [record]}
 
 
-class Refit(Analysis):
-    """The table `refit`: the median seconds of further fits, and the serialised size with any pretrained arrays."""
+class TaskCost(Analysis):
+    """The table `cost`: median seconds to fit and milliseconds a bag, and the serialised size with any encoder.
+
+    Like cached features, an encoder is left out of those times. Its own is `encoder_ms`, for a bag.
+    """
 
     fits: int = 5
+    bags: int = 27
 
     def tables(self, fitted: Fitted) -> Tables:
         import cloudpickle
 
+        method = fitted.method
+        record = {"megabytes": len(cloudpickle.dumps(method)) / 1e6}
+        if isinstance(method, RunLevel):
+            bag = fitted.query.take(fitted.query.run == 0)
+            record["encoder_ms"] = 1000 * _median_s([partial(method.vectors, bag)] * self.fits, 0)
+            support, query = (method.pooled(batch)[0] for batch in (fitted.support, fitted.query))
+            fitted = Fitted(method.fitted, support, None, query, method.classifier)
         # The runner's own fit was the warm-up.
-        calls = [partial(fitted.fresh().fit, fitted.support, fitted.validation) for _ in range(self.fits)]
-        return {"refit": [{"fit_s": _median_s(calls, 0), "megabytes": len(cloudpickle.dumps(fitted.method)) / 1e6}]}
+        refits = [partial(fitted.fresh().fit, fitted.support, fitted.validation) for _ in range(self.fits)]
+        (latency,) = Latency(warmups=1, passes=self.bags).tables(fitted)["latency"]
+        return {"cost": [record | {"fit_s": _median_s(refits, 0), "bag_ms": latency["bag_ms"]}]}
 
 
 def _median_s(calls: Iterable[Callable[[], object]], warmups: int) -> float:

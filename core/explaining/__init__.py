@@ -1,0 +1,1 @@
+"""Which features a fitted method relies on."""

@@ -1,0 +1,169 @@
+"""Each experiment's figure, with the tables that belong to it."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from rigbench.contracts.document import Cell, Chart, Heatmap, Series, Table
+from rigbench.explaining import report
+from rigbench.explaining.attribution import Shares, shares
+from rigbench.plugins.shared import mcc5
+from rigbench.plugins.shared.studies.rows import machine
+from rigbench.plugins.studies.motor import experiments as study
+from rigbench.plugins.studies.motor.experiments import COMPARED, Arm, Experiment, Line
+from rigbench.plugins.studies.motor.results import Results, Value, gap
+from rigbench.scoring.details import class_recall
+from rigbench.scoring.metrics import metric_named
+
+Blocks = list[str | Table | Chart | Heatmap]
+TOP = 15
+SHORT = {label: short for short, label in mcc5.ABBREVIATIONS.items()}
+WHISKERS = "Whiskers are 95% intervals."
+
+
+def _measured(name: str, x: Sequence[str], values: Sequence[Value]) -> Series:
+    return Series(name, x, [v.mean for v in values], [v.low for v in values], [v.high for v in values])
+
+
+def _leakage(experiment: Experiment, results: Results) -> Blocks:
+    names, series = [metric_named(metric).title for metric in study.WITH_WINDOWS], []
+    for line in experiment.lines:
+        values = [results.value(line.arm, metric) for metric in study.WITH_WINDOWS]
+        series += [
+            Series(f"{line.label}, published", names, [mean for mean, _ in line.published.values()]),
+            _measured(f"{line.label}, measured", names, values),
+        ]
+    return [Chart("What the leak adds", "bars", series, y_label="Score", caption=WHISKERS)]
+
+
+def _beside(title: str, lines: Sequence[Line], results: Results) -> Chart:
+    labels = [line.label for line in lines]
+    theirs = [line.published["macro_f1"][0] if line.published else None for line in lines]
+    series = [
+        *([Series("Published", labels, theirs)] if any(theirs) else []),
+        _measured("Measured", labels, [results.value(line.arm, "macro_f1") for line in lines]),
+    ]
+    return Chart(title, "ranking", series, x_label="Macro-F1", caption=WHISKERS)
+
+
+def _scores(experiment: Experiment, results: Results) -> Blocks:
+    return [_beside("Macro-F1", experiment.lines, results)]
+
+
+def _recall(experiment: Experiment, results: Results) -> Blocks:
+    one, three = (class_recall(row) if (row := results.row(arm)) else {} for arm in experiment.others)
+    if not three:
+        return []
+    names = {SHORT.get(label, label): label for label in three}
+    printed = study.RECALL | study.DERIVED_RECALL if results.study_folds else {}
+    cells: list[list[Cell]] = []
+    for name, label in names.items():
+        for shots, theirs, ours in ((1, study.ONE_SHOT_RECALL, one), (3, printed, three)):
+            cells.append([name, shots, theirs.get(name), ours.get(label), gap(ours.get(label), theirs.get(name))])
+    risen = sum(three[label] > one[label] for label in three if label in one)
+    derived = f" The study gives no figure for {' and '.join(study.DERIVED_RECALL)}: theirs follow from its folds' accuracy."
+    series = [
+        Series("1 shot, measured", list(names), [one.get(label) for label in three]),
+        Series("3 shots, measured", list(names), list(three.values())),
+        *([Series("3 shots, published", list(names), [printed.get(name) for name in names])] if printed else []),
+    ]
+    return [
+        Table(
+            "Recall",
+            ("Class", "Shots", "Published", "Measured", "Difference"),
+            cells,
+            f"Here {risen} of {len(three)} classes rise.{derived if printed else ''}",
+        ),
+        Chart("Recall by class", "bars", series, y_label="Recall"),
+    ]
+
+
+def _shares(results: Results) -> Shares | None:
+    return shares(row) if (row := results.row(study.SHAP)) else None
+
+
+def _shap(experiment: Experiment, results: Results) -> Blocks:
+    from scipy.stats import spearmanr
+
+    if not (found := _shares(results)):
+        return []
+    cells: list[list[Cell]] = [
+        [rank, feature, study.SHARES.get(feature), share, gap(share, study.SHARES.get(feature))]
+        for rank, (feature, share) in enumerate(zip(found.features, found.overall.tolist(), strict=True), 1)
+        if rank <= TOP or feature in study.SHARES
+    ]
+    raw_order = np.argsort(-found.unnormalised, kind="stable")
+    correlation = float(spearmanr(found.overall, found.unnormalised).statistic)
+    agreement: list[list[Cell]] = [["Spearman's correlation", study.SPEARMAN, correlation, correlation - study.SPEARMAN]]
+    for count in (10, TOP):
+        common = int(np.count_nonzero(raw_order[:count] < count))
+        agreement.append([f"Features in both leading {count}", count, common, common - count])
+    return [
+        Table("Shares", ("Rank", "Feature", "Published", "Measured", "Difference"), cells),
+        report.ranking(found, TOP, f"The leading {TOP} features, measured"),
+        Table("Against the ranking before normalising", ("Statistic", "Published", "Measured", "Difference"), agreement),
+    ]
+
+
+def _class_shap(experiment: Experiment, results: Results) -> Blocks:
+    if not (found := _shares(results)):
+        return []
+    cells = [
+        (name := SHORT.get(label, label), study.LEADING_FEATURE.get(name), *found.leading(label))
+        for label in found.outputs
+    ]
+    return [
+        Table("Leading features", ("Class", "Published", "Measured", "Its share"), cells),
+        report.heatmap(found, TOP, "Shares by class, measured", SHORT),
+    ]
+
+
+def _conditions(experiment: Experiment, results: Results) -> Blocks:
+    blocks: Blocks = []
+    for protocol, title in (("cross-speed", "Across speeds, rpm"), ("cross-load", "Across loads")):
+        lines = []
+        for setting in [name for name in results.rows[Arm(protocol=protocol)] if name != "all"]:
+            theirs = study.CONDITIONS.get((protocol, setting)) if results.study_folds else None
+            lines += [
+                Line(
+                    f"{setting}, {label}",
+                    Arm(method, protocol, setting=setting),
+                    {"macro_f1": theirs[index]} if theirs else {},
+                )
+                for index, (label, method) in enumerate(COMPARED.items())
+            ]
+        if lines:
+            blocks += [results.scores_table(title, lines), _beside(title, lines, results)]
+    return blocks
+
+
+def _cost(experiment: Experiment, results: Results) -> Blocks:
+    cells: list[list[Cell]] = []
+    caption = ""
+    for label, arm, theirs in zip(COMPARED, experiment.others, study.COSTS, strict=True):
+        row = results.row(arm)
+        cost = row.tables[0]["cost"][0] if row else {}
+        fit_s, run_s, megabytes = theirs
+        for name, printed, ours in (
+            ("Fit, s", fit_s, cost.get("fit_s")),
+            ("A query run, ms", 1000 * run_s, cost.get("bag_ms")),
+            ("Size, MB", megabytes, cost.get("megabytes")),
+        ):
+            cells.append([label, name, printed, ours, gap(ours, printed)])
+        if row:
+            features_ms = None if row.header.features_s is None else 1000 * row.header.features_s
+            name, ours = ("Encoder", cost["encoder_ms"]) if "encoder_ms" in cost else ("Features", features_ms)
+            cells.append([label, f"{name} for a run, ms", None, ours, None])
+            caption = machine(row)
+    return [Table("Cost", ("Method", "Measure", "Published", "Measured", "Difference"), cells, caption)]
+
+
+FIGURES: dict[str, Callable[[Experiment, Results], Blocks]] = {
+    "leakage": _leakage,
+    "scores": _scores,
+    "recall": _recall,
+    "shap": _shap,
+    "class_shap": _class_shap,
+    "conditions": _conditions,
+    "cost": _cost,
+}

@@ -1,0 +1,92 @@
+"""The study's page."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from string import ascii_uppercase
+
+from rigbench.contracts.document import Cell, Document, Section, Table
+from rigbench.contracts.protocol import Grant
+from rigbench.plugins.studies.motor.choices import CHOICES, GENERAL
+from rigbench.plugins.studies.motor.experiments import REFERENCE, Arm, Experiment, Line
+from rigbench.plugins.studies.motor.figures import FIGURES, SHORT, Blocks
+from rigbench.plugins.studies.motor.results import CONSISTENT, LEAST_TOLERANCE, Results
+
+READING = (
+    "Published values are those of the study on MCC5-THU Motor, and measured ones are from {name}. A difference is "
+    "measured minus published. Scores are means over tasks. An SD is only descriptive, since tasks share runs. "
+    "Paragraphs G1 to G13 say what was chosen where the study's description has a gap."
+)
+
+
+def document(experiments: Mapping[int, Experiment], results: Results) -> Document:
+    explained: dict[int, int] = {}
+    sections = [_section(number, experiment, results, explained) for number, experiment in experiments.items()]
+    catalogue = results.catalogue
+    setup = [READING.format(name=catalogue.name), *_folds(results), *(f"G{n}. {CHOICES[n]}" for n in GENERAL)]
+    notes = dict.fromkeys(note for rows in results.rows.values() for row in rows.values() for note in row.header.notes)
+    closing = [Section("Notes on these data", list(notes))] if notes else []
+    return Document(
+        f"The motor study on {catalogue.name}",
+        [Section("Setup", setup), *sections, *closing],
+        _notices(results),
+        catalogue.simulated,
+    )
+
+
+def _section(number: int, experiment: Experiment, results: Results, explained: dict[int, int]) -> Section:
+    """`explained` holds the experiment under which each choice has been given."""
+    blocks: Blocks = [f"{experiment.about} ({experiment.source} in the study.)", *results.troubles(experiment.arms)]
+    if lines := experiment.lines:
+        own_folds = lines[0].arm.fold is not None and not results.study_folds
+        blocks.append(results.scores_table("Scores", _own_folds(results) if own_folds else lines))
+    if experiment.statistics:
+        blocks.append(results.statistics_table(experiment.statistics))
+    if experiment.figure:
+        blocks += FIGURES[experiment.figure](experiment, results)
+    for choice in experiment.choices:
+        first = explained.setdefault(choice, number)
+        blocks.append(f"G{choice}. {CHOICES[choice]}" if first == number else f"G{choice}, in {first}, applies here too.")
+    return Section(f"{number}. {experiment.title}", blocks)
+
+
+def _fold_name(fold: int) -> str:
+    return ascii_uppercase[fold] if fold < len(ascii_uppercase) else str(fold + 1)
+
+
+def _own_folds(results: Results) -> list[Line]:
+    """Folds that are not the study's have nothing published to stand beside."""
+    row = results.row(REFERENCE)
+    folds = sorted({task.fold for task in row.tasks}) if row else []
+    return [Line(f"Fold {_fold_name(fold)}", replace(REFERENCE, fold=fold), {}) for fold in folds]
+
+
+def _folds(results: Results) -> list[Table]:
+    """What the tasks held, counted from the tasks themselves."""
+    arms: list[Arm] = [arm for arm in results.rows if (arm.protocol, arm.shots) == (REFERENCE.protocol, None)]
+    row = next((row for arm in arms if arm.analysis != "cost" and (row := results.row(arm))), None)
+    if row is None:
+        return []
+
+    def classes(grants: tuple[Grant, ...]) -> str:
+        labels = dict.fromkeys(row.catalogue.run(grant.run).label for grant in grants)
+        return ", ".join(SHORT.get(label, label) for label in labels) or "none"
+
+    cells: list[list[Cell]] = []
+    for fold in sorted({task.fold for task in row.tasks}):
+        first, *others = (task for task in row.tasks if task.fold == fold)
+        sizes = map(len, (first.source, first.source_validation, first.support, first.query))
+        cells.append([_fold_name(fold), classes(first.support), classes(first.source_validation), *sizes, 1 + len(others)])
+    columns = ("Fold", "Test", "Validation", "Source runs", "Validation runs", "Support runs", "Query runs", "Tasks")
+    key = " ".join(f"{short} is {label}." for label, short in SHORT.items() if label in row.catalogue.classes)
+    return [Table("Folds", columns, cells, key)]
+
+
+def _notices(results: Results) -> list[str]:
+    standing, verdicts = results.standing, list(results.verdicts.values())
+    if standing.objections:
+        return [f"No verdict: {', and '.join(standing.objections)}. These results say nothing about the study's own."]
+    return [
+        f"{verdicts.count(CONSISTENT)} of {len(verdicts)} published means are consistent with those measured: within "
+        f"one published SD, or within {LEAST_TOLERANCE} where that is more.",
+        *([] if standing.all_sources else ["Methods that pretrain get no verdict, since source runs are missing."]),
+    ]

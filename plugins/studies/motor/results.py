@@ -1,0 +1,131 @@
+"""Measured values beside published ones."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from rigbench.contracts.catalogue import Catalogue
+from rigbench.contracts.document import Cell, Table
+from rigbench.contracts.row import Row
+from rigbench.errors import InputError
+from rigbench.plugins.shared import mcc5
+from rigbench.plugins.studies.motor.experiments import Arm, Line, Statistic
+from rigbench.plugins.studies.motor.standing import Standing
+from rigbench.scoring import published
+from rigbench.scoring.intervals import estimate
+from rigbench.scoring.metrics import metric_named, scores
+
+LEAST_TOLERANCE = 0.02
+CONSISTENT = "consistent"
+STATISTICS = {
+    "unique": "Unique-run Macro-F1",
+    "unique_gap": "Unique-run Macro-F1",
+    "disagreement": "Share of decisions that differ",
+}
+UNIQUE_RUNS = (
+    "The unique-run score averages each run's probabilities over all its tasks, so it scores an ensemble. "
+    "Its interval is the study's own, and is too narrow for the mean over tasks."
+)
+
+
+@dataclass(frozen=True)
+class Value:
+    mean: float | None = None
+    sd: float | None = None
+    low: float | None = None
+    high: float | None = None
+
+
+@dataclass(frozen=True)
+class Results:
+    rows: Mapping[Arm, Mapping[str, Row]]
+    """For each job, its rows by setting."""
+    catalogue: Catalogue
+    standing: Standing
+    verdicts: dict[tuple[Arm, str], str] = field(default_factory=dict)
+    """Those given so far, by arm and metric."""
+
+    @property
+    def study_folds(self) -> bool:
+        return self.catalogue.folds == mcc5.FOLDS
+
+    def row(self, arm: Arm) -> Row | None:
+        """None unless it finished."""
+        row = self.rows[arm.whole].get(arm.setting)
+        return row if row and row.header.status == "ok" else None
+
+    def value(self, arm: Arm, metric: str) -> Value:
+        row = self.row(arm)
+        if row is None or (found := scores(row, metric)) is None:
+            return Value()
+        if arm.fold is None:
+            whole = estimate(row, metric)
+            return Value(whole.mean, whole.sd, whole.low, whole.high) if whole else Value()
+        tasks = found.tasks[[task.fold == arm.fold for task in row.tasks]]
+        return Value(float(tasks.mean()), float(tasks.std(ddof=1)) if len(tasks) > 1 else None) if len(tasks) else Value()
+
+    def troubles(self, arms: Iterable[Arm]) -> list[str]:
+        """A sentence for each of the arms' rows that did not finish."""
+        headers = [row.header for arm in arms for row in self.rows[arm.whole].values() if row.header.status != "ok"]
+        return list(dict.fromkeys(f"{h.variant} under {h.protocol} {h.status}: {h.reason}" for h in headers))
+
+    def scores_table(self, title: str, lines: Iterable[Line]) -> Table:
+        judged = not self.standing.objections
+        columns = ["Row", "Metric", "Published", "SD", "Measured", "SD", "95% interval", "Difference"]
+        cells: list[list[Cell]] = []
+        for line in lines:
+            for metric in line.published or ["macro_f1"]:
+                value, (mean, sd) = self.value(line.arm, metric), line.published.get(metric, (None, None))
+                shown = [mean, sd, value.mean, value.sd, span(value.low, value.high), gap(value.mean, mean)]
+                verdict = [self._verdict(line, metric, value)] if judged else []
+                cells.append([line.label, metric_named(metric).title, *shown, *verdict])
+        return Table(title, [*columns, *(["Verdict"] if judged else [])], cells)
+
+    def statistics_table(self, statistics: tuple[Statistic, ...]) -> Table:
+        cells: list[list[Cell]] = []
+        for statistic in statistics:
+            value, name = self._statistic(statistic), STATISTICS.get(statistic.kind)
+            theirs = [statistic.published, span(*statistic.interval or (None, None))]
+            ours = [value.mean, span(value.low, value.high), gap(value.mean, statistic.published)]
+            cells.append([statistic.label, name or metric_named(statistic.metric).title, *theirs, *ours])
+        columns = ["Rows", "Statistic", "Published", "95% interval", "Measured", "95% interval", "Difference"]
+        if any(statistic.interval for statistic in statistics):
+            return Table("Comparisons", columns, cells, UNIQUE_RUNS)
+        narrow = [[cell for index, cell in enumerate(row) if index not in (3, 5)] for row in cells]
+        return Table("Comparisons", [name for name in columns if name != "95% interval"], narrow)
+
+    def _verdict(self, line: Line, metric: str, value: Value) -> str | None:
+        row = self.row(line.arm)
+        if row is None or value.mean is None or metric not in line.published:
+            return None
+        if "source" in row.header.uses and not self.standing.all_sources:
+            return None
+        mean, sd = line.published[metric]
+        near = abs(value.mean - mean) <= max(sd, LEAST_TOLERANCE)
+        verdict = self.verdicts[line.arm, metric] = CONSISTENT if near else "higher" if value.mean > mean else "lower"
+        return verdict
+
+    def _statistic(self, statistic: Statistic) -> Value:
+        rows = [row for arm in statistic.arms if (row := self.row(arm))]
+        if len(rows) < len(statistic.arms):
+            return Value()
+        try:
+            match statistic.kind:
+                case "gap":
+                    return Value(gap(*(self.value(arm, statistic.metric).mean for arm in statistic.arms)))
+                case "unique":
+                    return Value(published.unique_run_f1(rows[0]))
+                case "unique_gap":
+                    found = published.unique_run_difference(rows[0], rows[1])
+                    return Value(found.mean, None, found.low, found.high)
+                case "disagreement":
+                    return Value(published.disagreement(*rows))
+        except InputError:
+            return Value()  # On uneven data, two rows can leave out different runs.
+
+
+def gap(first: float | None, second: float | None) -> float | None:
+    return None if first is None or second is None else first - second
+
+
+def span(low: float | None, high: float | None) -> str | None:
+    return None if low is None or high is None else f"{low:.3f} to {high:.3f}"
