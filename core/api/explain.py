@@ -80,7 +80,9 @@ def explain(
     chosen = registry.build(Method, method)
     if type(chosen).contributions is Method.contributions:
         # Known before any training, which for a network could take hours.
-        raise InputError(f"{chosen.name} cannot attribute its decisions to features. Try a tree method, such as xgboost.")
+        raise InputError(
+            f"{chosen.name} cannot attribute its decisions to features. Try a tree method, such as xgboost."
+        )
     picked = tuple(channels.split(",") if isinstance(channels, str) else channels or ()) or None
     view = (picked, window, windows)
     job = Job(dataset, protocol, chosen, *view, tuple(seeds or ()) or None, episodes, budget, analyses=(Attribution(),))

@@ -8,9 +8,14 @@ import torch
 from torch import Tensor, nn
 from torch.func import functional_call
 from torch.nn.functional import cross_entropy, linear
+from torch.utils.checkpoint import checkpoint
+
+from rigbench.plugins.shared.networks.training import outputs
 
 Weights = dict[str, Tensor]
 HEAD = ("head.weight", "head.bias")
+MOST_SAMPLES = 128 * 4096
+"""A larger support goes through in parts, whose activations are recomputed, so that its memory stays bounded."""
 
 
 @dataclass(frozen=True)
@@ -42,8 +47,7 @@ class Learner:
         """Every weight of the backbone and the head, after the inner loop."""
         if self.whole:
             return self._descend_whole(support, y, ways)[-1]
-        with torch.no_grad():
-            embedded = self.backbone(support)
+        embedded = outputs(self.backbone, support)
         return self._start(support, ways) | self._descend_head(embedded, y, ways, differentiable=False)
 
     def classifier(self, weights: Weights, support: Tensor) -> Callable[[Tensor], Tensor]:
@@ -104,7 +108,11 @@ class Learner:
         return cross_entropy(self.classifier(weights, episode.support)(episode.query), episode.query_y)
 
     def _embed(self, weights: Weights, x: Tensor) -> Tensor:
-        return functional_call(self.backbone, {name: weights[name] for name in weights if name not in HEAD}, x)
+        embed = partial(functional_call, self.backbone, {name: weights[name] for name in weights if name not in HEAD})
+        parts = x.split(max(1, MOST_SAMPLES // x.shape[-1]))
+        if len(parts) == 1:
+            return embed(x)
+        return torch.cat([checkpoint(embed, part, use_reentrant=False) for part in parts])
 
     def _head(self, weights: Weights, embedded: Tensor, support: Tensor) -> Tensor:
         if self.standardise:

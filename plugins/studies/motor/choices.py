@@ -8,7 +8,7 @@ CHOICES = {
     "among them. Trees use no source class.",
     2: "The RPN's 14 pretraining labels are not named. Here each faulty level of each component is one, which on this "
     "motor gives 14. A healthy run sets none, and a compound fault two.",
-    3: "One release has 288 runs. Another lacks six of voltage unbalance, which leaves 222 source runs. Either will do.",
+    3: "One release has 288 runs. Another lacks six of voltage unbalance, which leaves 222 source runs. Both work.",
     4: "The study does not say which runs it drew as support, so its exact values cannot be recovered. Each task has "
     "its own generator, seeded by the random state, the fold and the episode, and its runs are stored with the row.",
     5: "24 leaked windows do not divide among nine query runs. Six runs, chosen at random, give three windows, and the "
@@ -18,7 +18,7 @@ CHOICES = {
     "three of the four source runs are support and all eight others are queried.",
     7: "The RPN's layers as described weigh less than its published 1.503 MB. A stem of two strided convolutions, "
     "with 64 and 128 channels, brings it to 373,902 parameters and 1.501 MB. Other stems would fit too.",
-    8: "Each channel of each raw window is standardised. Pretraining runs all 60 epochs at a constant rate, with weight "
+    8: "Each channel of a raw window is standardised. Pretraining runs all 60 epochs at a constant rate, with weight "
     "decay 0.01, once a fold and seed. Every experiment shares that encoder. Probabilities are the softmax of ten "
     "times the cosine.",
     9: "No settings are published for MAML and ANIL. Here they meta-train for 500 episodes, with Adam at 0.001 outside "

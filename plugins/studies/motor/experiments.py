@@ -161,7 +161,8 @@ EXPERIMENTS = {
         (
             _line("XGBoost, 1 shot", ONE_SHOT, *_ONE_SHOT),
             _line("XGBoost, 3 shots", REFERENCE, *_REFERENCE),
-            _line("Random forest, 1 shot", Arm("random-forest", shots=1), 0.6358, 0.1521, 0.6543, 0.1381, 0.6841, 0.1539),
+            _line("Random forest, 1 shot", Arm("random-forest", shots=1),
+                  0.6358, 0.1521, 0.6543, 0.1381, 0.6841, 0.1539),
             _line("Random forest, 3 shots", Arm("random-forest"), 0.9167, 0.0775, 0.9202, 0.0741, 0.9369, 0.0634),
             _line("RPN, 1 shot", Arm("rpn", shots=1), 0.8226, 0.1890, 0.8321, 0.1753, 0.8537, 0.1597),
             _line("RPN, 3 shots", Arm("rpn"), *_RPN),
@@ -217,7 +218,7 @@ EXPERIMENTS = {
     5: Experiment(
         "Representation and classifier",
         "Table 12",
-        "Statistics or a learned embedding, under trees or prototypes. All but the first average a run into one vector.",
+        "Statistics or a learned embedding, under trees or prototypes. All but the first use one vector a run.",
         (
             _line("XGBoost on windows", REFERENCE, *_REFERENCE),
             _line("Run-XGBoost", Arm("run-xgboost"), 0.6287, 0.1226, 0.6370, 0.1165, 0.6727, 0.1182),
@@ -289,7 +290,7 @@ EXPERIMENTS = {
         "Three shots from one speed or load, and queries from the others. The RPN's encoder has met every speed and "
         "load, on its source classes.",
         figure="conditions",
-        others=tuple(Arm(method, protocol) for protocol in ("cross-speed", "cross-load") for method in COMPARED.values()),
+        others=tuple(Arm(method, cross) for cross in ("cross-speed", "cross-load") for method in COMPARED.values()),
         choices=(6, 8),
     ),
     12: Experiment(

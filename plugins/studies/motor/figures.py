@@ -61,7 +61,9 @@ def _recall(experiment: Experiment, results: Results) -> Blocks:
         for shots, theirs, ours in ((1, study.ONE_SHOT_RECALL, one), (3, printed, three)):
             cells.append([name, shots, theirs.get(name), ours.get(label), gap(ours.get(label), theirs.get(name))])
     risen = sum(three[label] > one[label] for label in three if label in one)
-    derived = f" The study gives no figure for {' and '.join(study.DERIVED_RECALL)}: theirs follow from its folds' accuracy."
+    derived = (
+        f" The study gives no figure for {' and '.join(study.DERIVED_RECALL)}: theirs follow from its folds' accuracy."
+    )
     series = [
         Series("1 shot, measured", list(names), [one.get(label) for label in three]),
         Series("3 shots, measured", list(names), list(three.values())),
@@ -94,14 +96,18 @@ def _shap(experiment: Experiment, results: Results) -> Blocks:
     ]
     raw_order = np.argsort(-found.unnormalised, kind="stable")
     correlation = float(spearmanr(found.overall, found.unnormalised).statistic)
-    agreement: list[list[Cell]] = [["Spearman's correlation", study.SPEARMAN, correlation, correlation - study.SPEARMAN]]
+    agreement: list[list[Cell]] = [
+        ["Spearman's correlation", study.SPEARMAN, correlation, correlation - study.SPEARMAN]
+    ]
     for count in (10, TOP):
         common = int(np.count_nonzero(raw_order[:count] < count))
         agreement.append([f"Features in both leading {count}", count, common, common - count])
     return [
         Table("Shares", ("Rank", "Feature", "Published", "Measured", "Difference"), cells),
         report.ranking(found, TOP, f"The leading {TOP} features, measured"),
-        Table("Against the ranking before normalising", ("Statistic", "Published", "Measured", "Difference"), agreement),
+        Table(
+            "Against the ranking before normalising", ("Statistic", "Published", "Measured", "Difference"), agreement
+        ),
     ]
 
 

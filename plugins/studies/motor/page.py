@@ -45,7 +45,9 @@ def _section(number: int, experiment: Experiment, results: Results, explained: d
         blocks += FIGURES[experiment.figure](experiment, results)
     for choice in experiment.choices:
         first = explained.setdefault(choice, number)
-        blocks.append(f"G{choice}. {CHOICES[choice]}" if first == number else f"G{choice}, in {first}, applies here too.")
+        blocks.append(
+            f"G{choice}. {CHOICES[choice]}" if first == number else f"G{choice}, in {first}, applies here too."
+        )
     return Section(f"{number}. {experiment.title}", blocks)
 
 
@@ -75,7 +77,9 @@ def _folds(results: Results) -> list[Table]:
     for fold in sorted({task.fold for task in row.tasks}):
         first, *others = (task for task in row.tasks if task.fold == fold)
         sizes = map(len, (first.source, first.source_validation, first.support, first.query))
-        cells.append([_fold_name(fold), classes(first.support), classes(first.source_validation), *sizes, 1 + len(others)])
+        cells.append(
+            [_fold_name(fold), classes(first.support), classes(first.source_validation), *sizes, 1 + len(others)]
+        )
     columns = ("Fold", "Test", "Validation", "Source runs", "Validation runs", "Support runs", "Query runs", "Tasks")
     key = " ".join(f"{short} is {label}." for label, short in SHORT.items() if label in row.catalogue.classes)
     return [Table("Folds", columns, cells, key)]

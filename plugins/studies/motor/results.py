@@ -61,7 +61,9 @@ class Results:
             whole = estimate(row, metric)
             return Value(whole.mean, whole.sd, whole.low, whole.high) if whole else Value()
         tasks = found.tasks[[task.fold == arm.fold for task in row.tasks]]
-        return Value(float(tasks.mean()), float(tasks.std(ddof=1)) if len(tasks) > 1 else None) if len(tasks) else Value()
+        return (
+            Value(float(tasks.mean()), float(tasks.std(ddof=1)) if len(tasks) > 1 else None) if len(tasks) else Value()
+        )
 
     def troubles(self, arms: Iterable[Arm]) -> list[str]:
         """A sentence for each of the arms' rows that did not finish."""

@@ -41,7 +41,10 @@ def _against_data(dataset: Dataset, catalogue: Catalogue) -> str:
     if any(run.samples != mcc5.SAMPLES for run in catalogue.runs):
         return f"not every run has the published {mcc5.SAMPLES:,} rows"
     probed = [
-        run for runs in compound for run in runs if (run.columns["mode"], run.speed_rpm) == ("speed", mcc5.SPEEDS_RPM[0])
+        run
+        for runs in compound
+        for run in runs
+        if (run.columns["mode"], run.speed_rpm) == ("speed", mcc5.SPEEDS_RPM[0])
     ]
     if 2 * sum(_changes_speed(dataset, run) for run in probed) <= len(probed):
         return "the files have the published names but other signals, for the shaft of a speed run never changes speed"
