@@ -1,17 +1,178 @@
-"""The leaderboard page."""
+"""A leaderboard, and its page."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from rigbench.contracts.document import Document, Section, Table
-from rigbench.contracts.row import Row
-from rigbench.leaderboard.document import write_document
+from rigbench.contracts.row import Header, Row
+from rigbench.leaderboard import words
+from rigbench.leaderboard.details import ALARMS, table_details
+from rigbench.leaderboard.ladder import RUNGS, Ladder, ladder, specimen_warning
+from rigbench.leaderboard.merge import Conflict, Result, merge
+from rigbench.leaderboard.page import write_page
+from rigbench.leaderboard.standings import Standing, standings
+from rigbench.scoring.comparison import MeanRanks, mean_ranks
+from rigbench.scoring.intervals import estimate, spread
+from rigbench.scoring.metrics import METRICS
+from rigbench.scoring.summary import summarise
+from rigbench.store.digest import digest
+
+
+@dataclass(frozen=True)
+class Board:
+    results: list[Result]
+    tables: list[Standing]
+    conflicts: list[Conflict]
+
+    @property
+    def unscored(self) -> list[Row]:
+        """The skipped and failed rows."""
+        rows = [result.row for result in self.results if result.row.header.status != "ok"]
+        return sorted(rows, key=lambda row: (words.place(row.header), row.header.variant))
+
+    def records(self) -> list[dict[str, Any]]:
+        """Every row's record. Scored rows have the number of their table, their rank and their difference."""
+        scored = [
+            entry.reported() | {"table": number, "variety": table.variety}
+            for number, table in enumerate(self.tables, 1)
+            for entry in table.entries
+        ]
+        return scored + [summarise(row) for row in self.unscored]
+
+
+@dataclass(frozen=True)
+class Chapter:
+    """One dataset's part of the page."""
+
+    name: str
+    simulated: bool
+    about: str
+    warning: str
+    notes: list[str]
+    ladder: Ladder | None
+    tables: list[Standing]
+    unscored: list[list[Header]]
+    """Grouped by protocol, status and reason."""
+
+
+@dataclass(frozen=True)
+class Overall:
+    """One protocol's mean ranks across datasets."""
+
+    table: Standing
+    """Any one of its tables."""
+    ranks: MeanRanks
+    extras: dict[str, list[str]]
+    left_out: list[str]
+
+
+def build_board(results: Iterable[Result], metric: str | None = None, baseline: str | None = None) -> Board:
+    merged, conflicts = merge(results)
+    return Board(merged, standings(merged, metric, baseline), conflicts)
 
 
 def write_board(rows: Sequence[Row], path: Path) -> None:
-    from rigbench.scoring.summary import summarise
+    """The page of one person's rows."""
+    write_board_page(build_board(map(Result, rows)), path)
 
-    columns = ("dataset", "protocol", "setting", "method", "macro_f1", "macro_f1_low", "macro_f1_high", "reason")
-    table = Table("", columns, [[record.get(name) for name in columns] for record in map(summarise, rows)])
-    simulated = any(row.header.simulated for row in rows)
-    write_document(Document("Leaderboard", [Section("Scores", [table])], simulated=simulated), path)
+
+def write_board_page(
+    board: Board, path: Path, title: str = "", description: str = "", refusals: Sequence[str] = ()
+) -> None:
+    headers = [result.row.header for result in board.results]
+    chapters = _chapters(board)
+    entries = [entry for table in board.tables for entry in table.entries]
+    write_page(
+        "board.jinja",
+        path,
+        title=title or "Fault diagnosis leaderboard",
+        description=description,
+        board=board,
+        refusals=refusals,
+        chapters=chapters,
+        overalls=_overalls(board.tables),
+        entries=entries,
+        marked={mark for table in board.tables for mark in table.marks},
+        protocols=sorted({header.protocol for header in headers}),
+        methods={header.method for header in headers},
+        latest=max((header.created[:10] for header in headers), default=""),
+        fingerprint=digest([(entry.record["id"], round(entry.record["score"], 6)) for entry in entries])[:12],
+        data={
+            "rows": {id: found for table in board.tables for id, found in table_details(table).items()},
+            "ladders": [chapter.ladder and chapter.ladder.figure() for chapter in chapters],
+        },
+        columns=_columns,
+        units=_units,
+        words=words,
+        METRICS=METRICS,
+        RUNGS=RUNGS,
+    )
+
+
+def _chapters(board: Board) -> list[Chapter]:
+    rows: dict[str, list[Row]] = {}
+    for result in board.results:
+        rows.setdefault(result.row.header.dataset, []).append(result.row)
+    unscored: dict[str, dict[object, list[Header]]] = {name: {} for name in rows}
+    for header in (row.header for row in board.unscored):
+        unscored[header.dataset].setdefault((header.protocol, header.status, header.reason), []).append(header)
+    chapters = []
+    for name, members in rows.items():
+        # Protocols may leave runs out, so the fullest catalogue describes the dataset.
+        fullest = max(members, key=lambda row: len(row.catalogue.runs))
+        catalogue, tables = fullest.catalogue, [table for table in board.tables if table.header.dataset == name]
+        sizes = [words.count(len(catalogue.runs), "run"), words.count(len(catalogue.labels), "class", "classes")]
+        chapters.append(
+            Chapter(
+                name=name,
+                simulated=any(row.header.simulated for row in members),
+                about=f"{', '.join(sizes)}. Data id {fullest.header.data_id[:12]}." if catalogue.runs else "",
+                warning=specimen_warning(catalogue) if tables else "",
+                notes=[note for note in catalogue.notes if all(note in table.notes for table in tables)],
+                ladder=ladder(tables),
+                tables=tables,
+                unscored=list(unscored[name].values()),
+            )
+        )
+    return sorted(chapters, key=lambda chapter: (not chapter.tables, chapter.simulated, chapter.name))
+
+
+def _overalls(tables: Sequence[Standing]) -> list[Overall]:
+    """Simulated data never moves a rank on real data."""
+    alike: dict[tuple[bool, str, str, str, str], list[Standing]] = {}
+    for table in tables:
+        if table.ranked and table.overall:
+            header = table.header
+            key = (header.simulated, header.budget, header.protocol, header.setting, table.metric)
+            alike.setdefault(key, []).append(table)
+    overalls = []
+    for _, members in sorted(alike.items()):
+        if len({table.header.data_id for table in members}) < 2:
+            continue
+        found = mean_ranks([table.rows for table in members], members[0].metric)
+        if found and len(found.datasets) > 1:
+            extras: dict[str, set[str]] = {}
+            for entry in (one for table in members if table.header.dataset in found.datasets for one in table.entries):
+                said = (caveat.partition(":")[0] for caveat in entry.caveats if caveat != "rerun here")
+                extras.setdefault(entry.row.header.variant, set()).update(t for t in said if "variants" not in t)
+            left_out = sorted(extras.keys() - found.variants.keys())
+            overalls.append(Overall(members[0], found, {name: sorted(said) for name, said in extras.items()}, left_out))
+    return overalls
+
+
+def _columns(table: Standing) -> dict[str, list[float | None]]:
+    """The other scores that a table has room for, by metric."""
+    catalogue = table.entries[0].row.catalogue
+    names = ["macro_f1", "accuracy", *["component_macro_f1"] * bool(catalogue.components)]
+    columns = {name: [entry.record[name] for entry in table.entries] for name in names}
+    for name in ALARMS if catalogue.healthy else ():
+        columns[name] = [found.mean if (found := estimate(row, name)) else None for row in table.rows]
+    return {name: values for name, values in columns.items() if name != table.metric and set(values) != {None}}
+
+
+def _units(table: Standing) -> str:
+    """What the table's intervals count, such as `9 specimens`."""
+    found, unit = spread(table.entries[0].row, table.metric), table.header.promise.unit
+    size = len(found.units) if found else 0
+    return words.count(size, unit) if unit in ("run", "specimen", "combination") else f"{size} values of {unit}"

@@ -1,6 +1,5 @@
 """Scores and documents on standard output."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 from rich import box
@@ -10,27 +9,31 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from rigbench.contracts.document import Document, Table
-from rigbench.leaderboard.words import Record, amount, cell_text, marks, numeric_columns
-
-MEANINGS = {
-    "simulated": "simulated: made-up signals, which are no evidence about real machines.",
-    "quick": "quick: a reduced budget, not comparable with full rows.",
-    "dev": "dev: scored on validation data, not on the test tasks.",
-}
+from rigbench.leaderboard.words import MARKS, Record, amount, cell_text, count, marks, numeric_columns, printable
+from rigbench.scoring.metrics import METRICS
 
 
 def print_table(records: Sequence[Record]) -> None:
-    """A table for each dataset, protocol and setting, with the best score first."""
+    """A table for each dataset, protocol and setting, best first. A setting `all` stands for the other settings."""
     console = Console()
+    covering = {_job(record): record["status"] for record in records if record["setting"] == "all"}
     groups: dict[tuple[object, ...], list[Record]] = {}
+    covered: dict[tuple[str, str], set[str]] = {}
     for record in records:
-        key = (record["dataset"], record.get("data_id"), record["protocol"], record["setting"], *marks(record))
-        groups.setdefault(key, []).append(record)
+        where = record["dataset"], record["protocol"]
+        if record["setting"] != "all" and covering.get(_job(record)) == record["status"]:
+            covered.setdefault(where, set()).add(record["setting"])
+        else:
+            groups.setdefault((*where, record["setting"], record.get("table"), *marks(record)), []).append(record)
     for members in groups.values():
+        first = members[0]
         _print_group(console, members)
-    for mark, meaning in MEANINGS.items():
+        if first["setting"] == "all" and (more := covered.pop((first["dataset"], first["protocol"]), None)):
+            console.print(_text(f"Over {count(len(more), 'setting')}. The page and --json give each one.", "dim"))
+        console.print()
+    for mark, meaning in MARKS.items():
         if any(mark in marks(record) for record in records):
-            console.print(_text(meaning, "dim"))
+            console.print(_text(f"{mark}: {meaning}", "dim"))
 
 
 def print_document(document: Document) -> None:
@@ -56,36 +59,44 @@ def print_document(document: Document) -> None:
                 console.print(_text(block.caption, "dim"))
 
 
+def _job(record: Record) -> tuple[object, ...]:
+    return record["dataset"], record["protocol"], record["variant"], record["budget"], record["dev"]
+
+
 def _print_group(console: Console, records: Sequence[Record]) -> None:
     first = records[0]
-    names = [first["dataset"], first["protocol"], *([first["setting"]] if first["setting"] != "all" else [])]
-    console.print(_text(" | ".join(names), "bold") + _text("".join(f" [{mark}]" for mark in marks(first)), "yellow"))
-    if first.get("leak"):
-        console.print(_text(f"Leaky, so never ranked: {first['leak']}", "yellow"))
-    if scored := sorted((r for r in records if r["status"] == "ok"), key=lambda record: -record["macro_f1"]):
-        columns = {
-            "Method": [_name(record) for record in scored],
-            "Macro-F1": [f"{record['macro_f1']:.3f}" for record in scored],
-            "95% interval": [f"{record['macro_f1_low']:.3f}-{record['macro_f1_high']:.3f}" for record in scored],
-            "Accuracy": [f"{record['accuracy']:.3f}" for record in scored],
-        }
-        if all(record.get("component_macro_f1") is not None for record in scored):
-            columns["Comp. F1"] = [f"{record['component_macro_f1']:.3f}" for record in scored]
-        columns["Fit s"] = [amount(record["fit_s"]) for record in scored]
-        columns["Pred. ms"] = [amount(record["predict_ms"]) for record in scored]
+    names = [first["dataset"], first["protocol"], first["setting"] != "all" and first["setting"], first.get("variety")]
+    said = "".join(f" [{mark}]" for mark in marks(first))
+    console.print(_text(" | ".join(filter(None, names)), "bold") + _text(said, "yellow"))
+    if scored := [record for record in records if record["status"] == "ok"]:
+        columns = _columns(scored)
         console.print(_grid(list(columns), [name != "Method" for name in columns], zip(*columns.values(), strict=True)))
     reasons: dict[tuple[str, str], list[str]] = {}
     for record in records:
         if record["status"] != "ok":
-            reasons.setdefault((record["status"], record["reason"]), []).append(_name(record))
+            reasons.setdefault((record["status"], record["reason"] or ""), []).append(record["variant"])
     for (status, reason), methods in reasons.items():
         lead = _text(f"{status} {', '.join(methods)}: ", "red" if status == "failed" else "dim")
         console.print(Padding(lead + _text(reason), (0, 0, 0, 2), expand=False))
-    console.print()
 
 
-def _name(record: Record) -> str:
-    return str(record.get("variant") or record["method"])
+def _columns(records: Sequence[Record]) -> dict[str, list[str]]:
+    """A report's records have ranks and differences, which take the place of the times."""
+    metric = METRICS[records[0]["metric"]]
+    records = sorted(records, key=lambda record: record["score"], reverse=metric.higher_is_better)
+    ranks = [record.get("rank") for record in records]
+    columns = {"Rank": [f"{rank}{'=' if ranks.count(rank) > 1 else ' '}" for rank in ranks]} if all(ranks) else {}
+    columns["Method"] = [record.get("name", record["variant"]) for record in records]
+    columns[metric.title.replace("Component Macro-F1", "Comp. F1")] = [f"{r['score']:.3f}" for r in records]
+    columns["95% interval"] = [f"{record['score_low']:.3f}-{record['score_high']:.3f}" for record in records]
+    if any(record.get("difference") is not None for record in records):
+        gap = "{difference:+.3f} [{difference_low:+.2f}, {difference_high:+.2f}]"
+        return columns | {"Difference": ["" if r["difference"] is None else gap.format_map(r) for r in records]}
+    for title, name in {"Accuracy": "accuracy", "Comp. F1": "component_macro_f1"}.items():
+        if all(record[name] is not None for record in records):
+            columns[title] = [f"{record[name]:.3f}" for record in records]
+    columns["Fit s"] = [amount(record["fit_s"]) for record in records]
+    return columns | {"Pred. ms": [amount(record["predict_ms"]) for record in records]}
 
 
 def _grid(columns: Sequence[str], numeric: Sequence[bool], rows: Iterable[Iterable[str]]) -> Grid:
@@ -99,4 +110,4 @@ def _grid(columns: Sequence[str], numeric: Sequence[bool], rows: Iterable[Iterab
 
 def _text(text: str, style: str = "") -> Text:
     """Text that neither Rich nor the terminal reads as a command."""
-    return Text.assemble((re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", text), style))
+    return Text.assemble((printable(text), style))

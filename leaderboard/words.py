@@ -1,14 +1,27 @@
 """How values are worded, the same in the terminal, on pages and in tables."""
 
 import math
+import re
 from collections.abc import Mapping
 from numbers import Integral, Real
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rigbench.contracts.document import Cell, Table
+from rigbench.contracts.protocol import Promise
+from rigbench.contracts.row import Header
+
+if TYPE_CHECKING:
+    from rigbench.scoring.comparison import Difference
 
 Record = Mapping[str, Any]
 """What `rigbench.scoring.summary.summarise` returns."""
+
+MARKS = {
+    "simulated": "Made-up signals, which are no evidence about real machines.",
+    "leaky": "Training and query share recordings. Such a score is inflated, and never ranked.",
+    "quick": "A reduced budget, not comparable with full rows.",
+    "dev": "Scored on validation data, not on the test tasks.",
+}
 
 
 def cell_text(cell: Cell) -> str:
@@ -23,14 +36,9 @@ def numeric_columns(table: Table) -> list[bool]:
 
 
 def marks(record: Record) -> list[str]:
-    """What a reader must know before believing a score."""
-    found = {
-        "simulated": record.get("simulated"),
-        "leaky": record.get("leak"),
-        "quick": record["budget"] == "quick",
-        "dev": record.get("dev"),
-    }
-    return [mark for mark, applies in found.items() if applies]
+    """Which of `MARKS` a reader must know of before believing a score."""
+    found = (record["simulated"], record["leak"], record["budget"] == "quick", record["dev"])
+    return [mark for mark, applies in zip(MARKS, found, strict=True) if applies]
 
 
 def amount(value: float | None) -> str:
@@ -38,3 +46,32 @@ def amount(value: float | None) -> str:
     if value is None:
         return "n/a"
     return f"{value:.{0 if value >= 100 else 1 if value >= 10 else 2 if value >= 0.1 else 3}f}"
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def gap_text(gap: "Difference") -> str:
+    return f"{gap.mean:+.3f} ({gap.low:+.3f} to {gap.high:+.3f})"
+
+
+def place(header: Header) -> str:
+    """A row's dataset, protocol and setting."""
+    return ", ".join([header.dataset, header.protocol, *[header.setting] * (header.setting != "all")])
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:] + "." * (not text.endswith("."))
+
+
+def held_out(promise: Promise) -> str:
+    """A protocol's promise, in a sentence or two."""
+    said = [f"Training and query share no {' and no '.join(promise.apart)}."] if promise.apart else []
+    said += ["The query is also given as unlabelled data."] * promise.transductive
+    return " ".join([*said, f"One decision a {promise.bag}."])
+
+
+def printable(text: str) -> str:
+    """Without the control characters that a terminal would obey."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", text)

@@ -35,7 +35,7 @@ const Charts = (() => {
     return { array: reach(high, 1), arrayminus: reach(low, -1), color, thickness: 1.3, width: 3 };
   }
 
-  /** A `Chart` block. A series may also give `style` (its place in the palette) and `hover`. */
+  /** A `Chart` block. It may also give the `names` along its axis, and a series its `hover` texts. */
   function series(chart) {
     const sideways = chart.kind === "ranking";
     const bars = sideways || chart.kind === "bars";
@@ -45,8 +45,7 @@ const Charts = (() => {
     const count = chart.series.length;
     const dodge = named && !bars && chart.series.some((one) => one.low) ? Math.min(0.06, 0.4 / count) : 0;
     const data = chart.series.map((one, index) => {
-      const look = one.style ?? index;
-      const { color, symbol } = style(look);
+      const { color, symbol } = style(index);
       const along = named ? one.x.map((x) => places.get(x) + dodge * (index - (count - 1) / 2)) : one.x;
       const interval = (i) => (one.low && one.high ? ` (${number(one.low[i])} to ${number(one.high[i])})` : "");
       const hover = one.hover ?? one.x.map((x, i) => `${typeof x === "string" ? x : number(x)}: ${number(one.y[i])}${interval(i)}`);
@@ -55,10 +54,10 @@ const Charts = (() => {
         x: sideways ? one.y : along, y: sideways ? along : one.y,
         [sideways ? "error_x" : "error_y"]: whiskers(one, bars ? "#18222d" : color),
       };
-      if (bars) return { ...trace, type: "bar", orientation: sideways ? "h" : "v", marker: { color, pattern: { shape: lap(look, PATTERNS) } } };
+      if (bars) return { ...trace, type: "bar", orientation: sideways ? "h" : "v", marker: { color, pattern: { shape: lap(index, PATTERNS) } } };
       const mode = chart.kind === "points" ? "markers" : one.x.length > 40 ? "lines" : "lines+markers";
       const marker = { color, symbol, size: one.x.length > 40 ? 5 : 9 };
-      return { ...trace, type: "scatter", mode, marker, cliponaxis: false, line: { color, width: 1.6, dash: lap(look, DASHES) } };
+      return { ...trace, type: "scatter", mode, marker, cliponaxis: false, line: { color, width: 1.6, dash: lap(index, DASHES) } };
     });
     const values = axis(chart.y_label, { type: chart.log_y ? "log" : "linear", exponentformat: "power" });
     const along = named ? namedAxis(chart.x_label, names) : axis(chart.x_label, { zeroline: false });
@@ -70,21 +69,21 @@ const Charts = (() => {
     return { data, layout };
   }
 
-  /** A `Heatmap` block. `most` fixes the top of the scale, and `format` words a cell. */
+  /** A `Heatmap` block. `most` fixes the top of the scale, and `words` are written in place of the values. */
   function heatmap(map) {
     const cells = map.values.flat().filter(Number.isFinite);
     const most = map.most ?? cells.reduce((top, value) => Math.max(top, Math.abs(value)), 0);
     const signed = cells.some((value) => value < 0);
-    const format = map.format ?? ((value) => (Number.isInteger(value) ? String(value) : Math.abs(value) >= 100 ? value.toFixed(0) : value.toFixed(2)));
-    const word = (value) => (Number.isFinite(value) ? format(value) : "");
+    const word = (value) => (Number.isFinite(value) ? value.toFixed(Number.isInteger(value) || Math.abs(value) >= 100 ? 0 : 2) : "");
+    const words = map.words ?? map.values.map((row) => row.map(word));
     const written = map.columns.length <= 16;
     const trace = {
       type: "heatmap", z: map.values, zmin: signed ? -most : 0, zmax: most || 1, xgap: 1, ygap: 1, hoverongaps: false,
       colorscale: signed ? [[0, "#b34700"], [0.5, "#f7f9fb"], [1, "#00568a"]] : [[0, "#f7f9fb"], [1, "#00568a"]],
       showscale: !written, colorbar: { thickness: 10, outlinewidth: 0 },
-      text: map.values.map((row) => row.map(word)), texttemplate: written ? "%{text}" : "", textfont: { size: 11 },
+      text: words, texttemplate: written ? "%{text}" : "", textfont: { size: 11 },
       hoverinfo: "text",
-      hovertext: map.values.map((row, i) => row.map((value, j) => `${text(map.rows[i])}<br>${text(map.columns[j])}<br>${word(value)}`)),
+      hovertext: words.map((row, i) => row.map((value, j) => `${text(map.rows[i])}<br>${text(map.columns[j])}<br>${value}`)),
     };
     const longest = Math.min(34, Math.max(...map.columns.map((name) => String(name).length)));
     const layout = {
@@ -124,14 +123,17 @@ const Charts = (() => {
 
   /** The word "simulated" is drawn inside the figure, so that it stays on a saved copy. */
   function show(node, { data, layout }, simulated) {
-    const stamp = { text: "simulated", xref: "paper", yref: "paper", x: 0, y: 1, xanchor: "left", yanchor: "bottom", showarrow: false, font: { color: "#7b2a58" } };
+    const stamp = { text: "simulated", xref: "paper", yref: "paper", x: 1, y: 1, xanchor: "right", yanchor: layout.annotations ? "top" : "bottom", showarrow: false, font: { color: "#7b2a58" } };
     layout = {
       font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: "#18222d" },
-      margin: { l: 10, r: 14, t: 24, b: 10 }, hovermode: "closest", annotations: simulated ? [stamp] : [],
+      margin: { l: 10, r: 14, t: 24, b: 10 }, hovermode: "closest",
       legend: { orientation: "h", x: 0, y: 0, yref: "container", yanchor: "bottom" }, ...layout,
+      annotations: [...(layout.annotations ?? []), ...(simulated ? [stamp] : [])],
     };
     node.style.height = `${layout.height}px`;
+    const drawn = shown.get(node)?.width;
     shown.set(node, { data, layout });
+    if (drawn) draw(node);
     nearing.observe(node);
     return node;
   }

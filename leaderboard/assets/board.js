@@ -1,0 +1,117 @@
+// Sorting, filters and charts for tables that are already on the page.
+const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+const control = (id) => document.getElementById(id);
+const shownRows = (card) => all("tbody tr:not([hidden])", card);
+const isSimulated = (card) => card.closest("section").dataset.simulated === "1";
+
+function sortBy(button) {
+  const head = button.closest("th");
+  const table = head.closest("table");
+  const order = { ascending: "descending", descending: "ascending" }[head.ariaSort] ?? button.dataset.first;
+  for (const other of all("th", table)) other.ariaSort = other === head ? order : null;
+  const sign = order === "ascending" ? 1 : -1;
+  const value = (row) => parseFloat(row.cells[head.cellIndex].dataset.value ?? row.cells[head.cellIndex].textContent);
+  const compare = head.matches(".method")
+    ? (a, b) => sign * a.dataset.name.localeCompare(b.dataset.name)
+    : (a, b) => Number.isNaN(value(a)) - Number.isNaN(value(b)) || sign * (value(a) - value(b)) || 0;
+  table.tBodies[0].append(...[...table.tBodies[0].rows].sort(compare));
+  if (table.closest(".ladder")) drawLadder(table.closest(".ladder"));
+}
+
+function filter() {
+  const search = control("search").value.trim().toLowerCase();
+  const [dataset, protocol] = [control("dataset").value, control("protocol").value];
+  const [settings, plain, rerun] = ["settings", "plain", "rerun"].map((id) => control(id).checked);
+  const elsewhere = (node) => protocol && (node.dataset.protocol ?? protocol) !== protocol;
+  for (const row of all("[data-name]")) {
+    const { name, extra, claimed } = row.dataset;
+    const barred = (plain && extra !== undefined) || (rerun && claimed !== undefined);
+    row.hidden = barred || elsewhere(row) || !name.toLowerCase().includes(search);
+  }
+  for (const card of all("article, .ladder")) {
+    const apart = "part" in card.dataset && !settings;
+    card.hidden = apart || elsewhere(card) || (protocol && card.matches(".ladder")) || !card.querySelector("[data-name]:not([hidden])");
+  }
+  for (const section of all("section:not(#reading)")) {
+    section.hidden = (dataset && section.id !== dataset) || !section.querySelector(".card:not([hidden])");
+  }
+  const count = all("section:not([hidden]) article:not([hidden]) tr[data-id]:not([hidden])").length;
+  const narrowed = search || dataset || protocol || plain || rerun;
+  control("filtered").textContent = narrowed ? `Showing ${count} of the scored rows. Ranks are those of the whole table.` : "";
+  all(".ladder:not([hidden])").forEach(drawLadder);
+  all("article:not([hidden]) .cost[open]").forEach(drawCost);
+}
+
+function drawLadder(card) {
+  const { names, rungs, leaky, series } = BOARD.ladders[card.dataset.ladder];
+  const chosen = shownRows(card).slice(0, 7).map((row) => series[row.dataset.series]);
+  const figure = Charts.series({ kind: "lines", names, series: chosen, y_label: "Macro-F1" });
+  const bands = [...new Set(rungs)].map((rung) => ({ rung, x0: rungs.indexOf(rung) - 0.48, x1: rungs.lastIndexOf(rung) + 0.48 }));
+  Object.assign(figure.layout, {
+    showlegend: true,
+    margin: { l: 10, r: 4, t: 38, b: 10 },
+    shapes: bands.map(({ rung, x0, x1 }) => ({
+      type: "rect", x0, x1, yref: "paper", y0: 0, y1: 1, layer: "below", line: { width: 0 },
+      fillcolor: rung === leaky ? "rgba(213,94,0,0.09)" : "rgba(85,98,111,0.05)",
+    })),
+    annotations: bands.map(({ rung, x0, x1 }) => ({
+      text: `<b>${rung.replace(" ", "<br>")}${rung === leaky ? " (leaky)" : ""}</b>`, font: { color: rung === leaky ? "#8f3f00" : "#18222d" },
+      x: (x0 + x1) / 2, yref: "paper", y: 1, yanchor: "bottom", showarrow: false,
+    })),
+  });
+  Object.assign(figure.layout.yaxis, { range: [0, 1.03], fixedrange: true });
+  Object.assign(figure.layout.xaxis, { fixedrange: true, ticktext: figure.layout.xaxis.ticktext.map((name) => name.replace(/:| (?=\()/, "<br>")) });
+  Charts.show(card.querySelector(".chart"), figure, isSimulated(card));
+}
+
+function drawCost(details) {
+  const card = details.closest("article");
+  const rows = shownRows(card).map((row) => BOARD.rows[row.dataset.id]);
+  const charts = ["Seconds to fit a task", "Milliseconds a decision"].map((x_label, cost) => {
+    const points = (members, name) => ({
+      name, x: members.map((row) => row.cost[cost]), hover: members.map((row) => `${row.name}: ${row.score[0].toFixed(3)}`),
+      y: members.map((row) => row.score[0]), low: members.map((row) => row.score[1]), high: members.map((row) => row.score[2]),
+    });
+    const series = rows.length > 14 ? [points(rows, "Method")] : rows.map((row) => points([row], row.name));
+    const figure = Charts.series({ kind: "points", series, x_label, y_label: card.dataset.metric });
+    Object.assign(figure.layout.xaxis, { type: "log", nticks: 6, minorloglabels: "complete", exponentformat: "none" });
+    const node = element("div", { className: "chart" });
+    node.dataset.printShare = 0.48;
+    return Charts.show(node, figure, isSimulated(card));
+  });
+  const machines = new Set(rows.map((row) => row.facts.Hardware)).size;
+  const caption = `Features and pretraining are not included.${machines > 1 ? ` These rows ran on ${machines} different machines.` : ""}`;
+  details.replaceChildren(details.firstChild, element("div", { className: "pair" }, charts), element("p", { className: "soft" }, caption));
+  Charts.sweep();
+}
+
+// A row has an address, so that it can be linked to.
+const dialog = document.querySelector("dialog");
+
+function openRow(id) {
+  if (!Object.hasOwn(BOARD.rows, id)) return;
+  dialog.replaceChildren(rowPanel(BOARD.rows[id]));
+  Charts.sweep();
+  if (!dialog.open) dialog.showModal();
+  dialog.scrollTop = 0;
+  history.replaceState(null, "", `#row-${id}`);
+}
+
+const followAddress = () => location.hash.startsWith("#row-") && openRow(location.hash.slice(5));
+addEventListener("hashchange", followAddress);
+dialog.addEventListener("close", () => dialog.open || history.replaceState(null, "", location.href.split("#")[0]));
+
+addEventListener("click", (event) => {
+  const [button, row] = ["th button", "tr[data-id]"].map((selector) => event.target.closest(selector));
+  if (event.target === dialog) dialog.close();
+  else if (button) sortBy(button);
+  else if (row && !(event.ctrlKey || event.metaKey) && (event.target.matches("a") || getSelection().isCollapsed)) {
+    event.preventDefault();
+    openRow(row.dataset.id);
+  }
+});
+for (const details of all(".cost")) details.addEventListener("toggle", () => details.open && drawCost(details));
+control("filters").addEventListener("input", filter);
+control("filters").hidden = false;
+filter();
+followAddress();

@@ -1,0 +1,51 @@
+// The panel that opens for one row. Strings become text nodes, and never markup.
+function element(tag, properties, ...children) {
+  const node = Object.assign(document.createElement(tag), properties);
+  node.append(...children.flat().filter(Boolean));
+  return node;
+}
+
+function rowPanel(row) {
+  const part = (title, ...children) => element("div", {}, element("h4", {}, title), ...children);
+  const caption = (text) => element("p", { className: "soft" }, text);
+  const number = (text, more = "") => element("td", { className: `number ${more}` }, element("span", {}, text));
+  const named = (name, ...cells) => element("tr", {}, element("td", { className: "method" }, name), ...cells);
+  const table = (rows) => element("table", {}, element("tbody", {}, rows));
+  const facts = (pairs) =>
+    element("dl", {}, Object.entries(pairs).flatMap(([name, value]) => [element("dt", {}, name), element("dd", {}, value)]));
+
+  function confusion({ component, columns, counts }) {
+    const share = (line) => {
+      const total = line.reduce((sum, count) => sum + count, 0);
+      return line.map((count) => count / total);
+    };
+    const figure = Charts.heatmap({
+      rows: columns.slice(0, counts.length), columns, values: counts.map(share), most: 1,
+      words: counts.map((line) => line.map(String)), row_label: "True", column_label: "Predicted",
+    });
+    const chart = element("div", { className: "chart", style: `min-width:${Math.min(860, 200 + 34 * columns.length)}px` });
+    Charts.show(chart, figure, row.marks.includes("simulated"));
+    return part(component === null ? "Confusion matrix" : `Confusion between levels of ${component}`, element("div", { className: "scroll" }, chart));
+  }
+
+  const bar = (share) => element("td", {}, element("i", { style: `width:${100 * share}%` }));
+  const recall = table(row.recall.map(([label, share]) => named(label, number(share.toFixed(3)), bar(share))));
+  const rivals = table(row.rivals.map(([name, gap, clear]) => named(name, number(gap, clear ? "clear" : ""))));
+  return element(
+    "div", {},
+    element("button", { onclick: (event) => event.target.closest("dialog").close() }, "Close"),
+    element("h2", { id: "row-name" }, row.name, row.marks.map((mark) => element("span", { className: `mark ${mark.split(" ")[0]}` }, mark))),
+    caption(row.place),
+    row.warnings.map((text) => element("p", { className: "notice" }, text)),
+    element(
+      "div", { className: "pair" },
+      element("div", {}, part("Scores", facts(row.scores)), row.rivals.length && part("Its lead over each other row", rivals)),
+      part("Recall of each class", element("div", { className: "recall" }, recall)),
+    ),
+    row.confusions.map(confusion),
+    row.confusions.length && caption("Decisions summed over all tasks, and shaded by their share of the true class."),
+    row.notes.length && part("Notes", row.notes.map(caption)),
+    part("Provenance", facts(row.facts)),
+    row.command && part("Repeat this row", element("pre", {}, row.command)),
+  );
+}

@@ -1,0 +1,250 @@
+"""Scored rows in tables, where each table holds only what may be compared."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from rigbench.contracts.row import Header, Row
+from rigbench.errors import InputError, unknown
+from rigbench.leaderboard.merge import Result
+from rigbench.leaderboard.words import amount, count, marks
+from rigbench.registry.spec import parse, spell
+from rigbench.scoring.comparison import Difference, comparable, difference, differences, ranks, unranked_reason
+from rigbench.scoring.intervals import estimate
+from rigbench.scoring.metrics import headline, metric_named
+from rigbench.scoring.summary import summarise
+
+USES = {"source": "source data", "unlabelled": "unlabelled data", "tacho": "tachometer"}
+
+FACETS: tuple[Callable[[Header], str], ...] = (
+    lambda header: ", ".join(header.channels),
+    lambda header: f"{header.windows} x {header.window} samples",
+    lambda header: f"code {(header.code or 'unknown')[:7]}",
+    lambda header: f"row {header.id[-8:]}",
+)
+"""What tells rows of one variant apart, in the order tried."""
+
+
+@dataclass
+class Entry:
+    result: Result
+    record: dict[str, Any]
+    """`summarise`'s record, with `score` in the table's metric."""
+    name: str
+    rank: int | None = None
+    shares_rank: bool = False
+    gap: Difference | None = None
+    """Its score less that of the table's reference."""
+    extras: list[str] = field(default_factory=list)
+    """What it was given beyond the support set and the usual amount of signal."""
+    variants: int = 1
+    """How many variants of its method were run on these test tasks, itself included."""
+
+    @property
+    def row(self) -> Row:
+        return self.result.row
+
+    @property
+    def place(self) -> str:
+        return "" if self.rank is None else f"{self.rank}{'=' * self.shares_rank}"
+
+    @property
+    def caveats(self) -> list[str]:
+        """Everything that is said beside its name."""
+        origin = {True: ["rerun here"], False: ["self-reported"], None: []}[self.result.rerun]
+        tried = [count(self.variants, "variant")] if self.variants > 1 else []
+        return [*self.extras, *tried, *["conflict"] * bool(self.result.conflict), *origin]
+
+    def reported(self) -> dict[str, Any]:
+        """Its record, with what only a board knows."""
+        gap = self.gap
+        return self.record | {
+            "name": self.name,
+            "rank": self.rank,
+            "difference": gap and gap.mean,
+            "difference_low": gap and gap.low,
+            "difference_high": gap and gap.high,
+            "variants": self.variants,
+            "rerun": self.result.rerun,
+            "caveats": self.caveats,
+        }
+
+
+@dataclass(frozen=True)
+class Standing:
+    entries: list[Entry]
+    """Best first."""
+    metric: str
+    ranked: bool
+    overall: bool
+    """False for a setting whose tasks are also part of a setting `all`."""
+    reference: Entry | None
+    """What differences are taken from: the baseline, or else the best of a ranked table."""
+    against_baseline: bool
+    variety: str = ""
+    """What tells it from other tables of the same dataset, protocol and setting."""
+
+    @property
+    def header(self) -> Header:
+        """What its rows have in common can be read here."""
+        return self.entries[0].row.header
+
+    @property
+    def rows(self) -> list[Row]:
+        return [entry.row for entry in self.entries]
+
+    @property
+    def marks(self) -> list[str]:
+        return marks(self.entries[0].record)
+
+    @property
+    def notes(self) -> list[str]:
+        """Those that all its rows have."""
+        return [note for note in self.header.notes if all(note in row.header.notes for row in self.rows)]
+
+    @property
+    def pairs(self) -> int:
+        return len(self.entries) * (len(self.entries) - 1) // 2
+
+
+def standings(results: Sequence[Result], metric: str | None = None, baseline: str | None = None) -> list[Standing]:
+    """A table's metric is `metric`, or its own headline where that is not given or does not apply."""
+    scored = {result.row: result for result in results if result.row.header.status == "ok"}
+    headers = [row.header for row in scored]
+    baseline = baseline and _variant_named(baseline, headers)
+    unranked: dict[object, list[Row]] = {}
+    for row in filter(unranked_reason, scored):
+        header = row.header
+        key = (*_where(header), header.tasks_id, header.dev, header.budget, frozenset(header.channel_kinds))
+        unranked.setdefault(key, []).append(row)
+    groups = [*comparable(scored), *unranked.values()]
+    neighbours: dict[object, list[Header]] = {}
+    for group in groups:
+        neighbours.setdefault(_where(group[0].header), []).append(group[0].header)
+    tried = _variants_tried(headers)
+    tables = []
+    for group in groups:
+        header = group[0].header
+        chosen = metric if metric and any(estimate(row, metric) for row in group) else headline(group[0])
+        entries = _entries([scored[row] for row in group], chosen, tried)
+        ranked = unranked_reason(group[0]) is None
+        if ranked:
+            _rank(entries, chosen)
+        reference = _compare(entries, chosen, baseline, ranked)
+        overall = header.setting == "all" or (header.data_id, header.protocol, "all") not in neighbours
+        variety = _variety(header, neighbours[_where(header)])
+        tables.append(Standing(entries, chosen, ranked, overall, reference, bool(baseline), variety))
+    if metric and tables and all(table.metric != metric for table in tables):
+        raise InputError(f"No row has {metric}: it needs states with components, or a healthy state. Choose another.")
+    return sorted(tables, key=_reading_order)
+
+
+def _where(header: Header) -> tuple[str, str, str]:
+    return header.data_id, header.protocol, header.setting
+
+
+def _reading_order(table: Standing) -> tuple[object, ...]:
+    header = table.header
+    protocol = (header.promise.apart != ("run",) or not table.ranked, header.protocol)
+    main = (header.simulated, header.dataset, header.dev, bool(header.promise.leak), header.budget, protocol)
+    return (*main, not table.overall, header.setting, -len(table.entries), table.variety)
+
+
+def _variant_named(name: str, headers: Sequence[Header]) -> str:
+    """The variant that `name` spells, with its parameters in any order, or a method's only variant."""
+    variants = {header.variant for header in headers}
+    if name in variants:
+        return name
+    if len(own := {header.variant for header in headers if header.method == name}) == 1:
+        return own.pop()
+    if ":" in name and (ordered := spell(dict(sorted(parse(name).items())))) in variants:
+        return ordered
+    raise unknown("baseline", name, variants)
+
+
+def _variants_tried(headers: Sequence[Header]) -> dict[object, int]:
+    """For each method on a dataset and protocol: its parameters, views and versions of code that saw test tasks."""
+    seen: dict[tuple[str, ...], set[object]] = {}
+    for header in headers:
+        if not header.dev:
+            view = (header.variant, header.channels, header.window, header.windows)
+            versions = seen.setdefault((header.method, *_where(header)), set())
+            versions.update((view, code) for code in (header.code, *header.earlier_code))
+    return {key: len(versions) for key, versions in seen.items()}
+
+
+def _entries(results: Sequence[Result], metric: str, tried: dict[object, int]) -> list[Entry]:
+    headers = [result.row.header for result in results]
+    usual_signal = _usual([header.signal_s for header in headers if header.signal_s])
+    usual_channels = _usual([len(header.channels) for header in headers])
+    entries = []
+    for result, header, name in zip(results, headers, _names(headers), strict=True):
+        record, found = summarise(result.row), estimate(result.row, metric)
+        if found is None:
+            raise InputError(f"{name} has no {metric} on {header.dataset}. Choose another metric.")
+        record |= {"metric": metric, "score": found.mean, "score_low": found.low, "score_high": found.high}
+        extras = [USES.get(use, use) for use in header.uses]
+        if header.signal_s and header.signal_s > 1.05 * usual_signal:
+            extras.append(f"more signal: {amount(header.signal_s)} s")
+        if len(header.channels) > usual_channels:
+            extras.append(f"more channels: {len(header.channels)}")
+        variants = 1 if header.dev else tried[(header.method, *_where(header))]
+        entries.append(Entry(result, record, name, extras=extras, variants=variants))
+    sign = -1 if metric_named(metric).higher_is_better else 1
+    return sorted(entries, key=lambda entry: (sign * entry.record["score"], entry.name))
+
+
+def _usual(values: Sequence[float]) -> float:
+    """The commonest value, and the least of those."""
+    counts = Counter(values)
+    return min(counts, key=lambda value: (-counts[value], value), default=0.0)
+
+
+def _names(headers: Sequence[Header]) -> list[str]:
+    """Each row's variant, with as much more as makes it unique."""
+    said: list[list[str]] = [[] for _ in headers]
+    for facet in FACETS:
+        alike: dict[object, list[int]] = {}
+        for index, header in enumerate(headers):
+            alike.setdefault((header.variant, *said[index]), []).append(index)
+        for members in alike.values():
+            if len(members) > 1 and len({facet(headers[index]) for index in members}) > 1:
+                for index in members:
+                    said[index].append(facet(headers[index]))
+    return [h.variant + (f" ({'; '.join(more)})" if more else "") for h, more in zip(headers, said, strict=True)]
+
+
+def _rank(entries: Sequence[Entry], metric: str) -> None:
+    places = ranks([entry.row for entry in entries], metric)
+    holders = Counter(places.values())
+    for entry in entries:
+        entry.rank = places[entry.row.header.id]
+        entry.shares_rank = holders[entry.rank] > 1
+
+
+def _compare(entries: Sequence[Entry], metric: str, baseline: str | None, ranked: bool) -> Entry | None:
+    """Fill in the differences, and return what they are from."""
+    if baseline:
+        found = [entry for entry in entries if entry.row.header.variant == baseline]
+        reference = min(found, key=lambda entry: (len(entry.extras), entry.row.header.id), default=None)
+        gaps = differences([entry.row for entry in entries], reference.row, metric) if reference else {}
+        for entry in entries:
+            entry.gap = gaps.get(entry.row.header.id)
+        return reference
+    if not ranked:
+        return None
+    # The best is chosen by its score, so these intervals allow for every pair, as the ranks do.
+    for entry in entries[1:]:
+        entry.gap = difference(entry.row, entries[0].row, metric, len(entries) * (len(entries) - 1) // 2)
+    return entries[0]
+
+
+def _variety(header: Header, neighbours: Sequence[Header]) -> str:
+    peers = [other for other in neighbours if (other.dev, other.budget) == (header.dev, header.budget)]
+    said = []
+    if len({frozenset(other.channel_kinds) for other in peers}) > 1:
+        said.append(" + ".join(sorted(set(header.channel_kinds))))
+    if len({other.tasks_id for other in peers}) > 1:
+        said.append(f"tasks {header.tasks_id[:6]}")
+    return ", ".join(said)
