@@ -11,6 +11,7 @@ from rigbench.contracts.method import Budget
 from rigbench.contracts.plugin import Spec
 from rigbench.errors import InputError, unknown
 from rigbench.registry.spec import parse
+from rigbench.store.digest import digest
 
 
 class Suite(BaseModel):
@@ -30,6 +31,12 @@ class Suite(BaseModel):
     seeds: tuple[Annotated[int, Field(ge=0, lt=2**31)], ...] | None = None
     episodes: PositiveInt | None = None
     budget: Budget | None = None
+    _fingerprint: str = ""
+
+    @property
+    def fingerprint(self) -> str:
+        """A hash of what decides the tasks, as the file spells it."""
+        return self._fingerprint
 
 
 def read_suite(path: str | os.PathLike[str]) -> Suite:
@@ -55,6 +62,7 @@ def read_suite(path: str | os.PathLike[str]) -> Suite:
     for spec in (*suite.datasets, *suite.protocols, *suite.methods):
         if isinstance(spec, dict) and not isinstance(spec.get("name"), str):
             raise InputError(f'{path}: the table {spec} has no name. Add one, as in name = "run-disjoint".')
+    suite._fingerprint = digest(suite.model_dump(exclude={"title", "description", "methods"}))
     folder = path.absolute().parent
     return suite.model_copy(update={"datasets": tuple(_anchored(spec, folder) for spec in suite.datasets)})
 

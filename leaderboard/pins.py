@@ -1,0 +1,62 @@
+"""A suite's tasks as hashes, so that a board can check submissions where it has no data."""
+
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from rigbench.contracts.catalogue import Catalogue
+from rigbench.contracts.protocol import Promise
+from rigbench.errors import InputError
+from rigbench.store.digest import digest
+from rigbench.store.places import replacing
+
+
+class Pin(BaseModel, frozen=True):
+    """One setting of a suite. Where its protocol does not fit the data, it has no tasks."""
+
+    dataset: str
+    data_id: str
+    simulated: bool
+    protocol: str
+    setting: str
+    promise: Promise
+    catalogue_id: str
+    tasks_id: str
+
+
+class Lock(BaseModel):
+    suite: str
+    """The suite's fingerprint when the pins were drawn."""
+    pins: list[Pin]
+
+
+def catalogue_id(catalogue: Catalogue) -> str:
+    """A hash of all that scoring reads from a catalogue. Runs' names do not enter it."""
+    runs = [digest(run.identity, run.label, run.levels, run.samples, dict(run.columns)) for run in catalogue.runs]
+    return digest(sorted(runs), catalogue.components)
+
+
+def lock_path(suite: Path) -> Path:
+    return suite.with_suffix(".lock")
+
+
+def write_lock(suite: Path, lock: Lock) -> None:
+    try:
+        with replacing(lock_path(suite)) as partial:
+            partial.write_text(lock.model_dump_json(indent=1) + "\n", encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"Cannot write {lock_path(suite)} ({error.strerror}). Move the suite elsewhere.") from None
+
+
+def read_pins(suite: Path, fingerprint: str) -> list[Pin] | None:
+    """None if the suite has no lock file."""
+    path, remedy = lock_path(suite), f"Run: bench report --suite {suite} --pin"
+    if not path.exists():
+        return None
+    try:
+        lock = Lock.model_validate_json(path.read_bytes())
+    except (OSError, ValidationError):
+        raise InputError(f"{path} cannot be read as a suite's lock file. {remedy}") from None
+    if lock.suite != fingerprint:
+        raise InputError(f"The tasks in {suite} were changed after {path} was written. {remedy}")
+    return lock.pins

@@ -1,0 +1,147 @@
+"""Checks on result files from other people. What a file's header claims is never taken as proof."""
+
+import json
+from collections.abc import Sequence
+from functools import lru_cache
+from math import gcd, isqrt
+
+import numpy as np
+from pydantic import TypeAdapter, ValidationError
+
+from rigbench.contracts.catalogue import Catalogue, Windowing
+from rigbench.contracts.row import Header, Predictions, Row
+from rigbench.errors import InputError
+from rigbench.leaderboard.merge import Result
+from rigbench.leaderboard.pins import Pin, catalogue_id
+from rigbench.registry.suite import Suite
+from rigbench.tasks.identity import tasks_id
+
+MALFORMED = (AttributeError, IndexError, KeyError, TypeError, ValueError)
+_HEADER = TypeAdapter(Header)
+
+
+class Refusal(InputError):
+    """Why a result is kept off a board. Pages show the message, so it holds no path."""
+
+
+class Examiner:
+    """Checks results, against a suite if there is one. Rows with the same stored tasks share the work."""
+
+    def __init__(self, suite: Suite | None = None, pins: Sequence[Pin] = ()) -> None:
+        self._suite, self._pins = suite, pins
+        self._seen: dict[object, tuple[Row, str, str]] = {}
+
+    def admit(self, result: Result) -> Result:
+        """The result, under the suite's own names. Raises `Refusal`."""
+        row = result.row
+        try:
+            _check_header(row.header)
+            tasks, catalogue = self._identify(row, row.predictions) if row.predictions else ("", "")
+        except MALFORMED as error:
+            raise Refusal(f"it is damaged or was edited ({type(error).__name__}: {error})") from None
+        if self._suite is None:
+            return result
+        pin = self._pin(row.header, tasks, catalogue)
+        if row.predictions:
+            _check_view(self._suite, row)
+        return result.renamed(dataset=pin.dataset, data_id=pin.data_id, protocol=pin.protocol, simulated=pin.simulated)
+
+    def _identify(self, row: Row, stored: Predictions) -> tuple[str, str]:
+        """The ids of its tasks and its catalogue, from what it stores."""
+        layout = (stored.task, stored.run, stored.start, stored.classes, stored.support_task, stored.support_run)
+        key = (id(row.catalogue), *stored.task_json, *(part.tobytes() for part in layout))
+        if key not in self._seen:
+            _check_windows(row, stored)
+            self._seen[key] = row, tasks_id(row.catalogue, row.tasks), catalogue_id(row.catalogue)
+        _, tasks, catalogue = self._seen[key]
+        if tasks != row.header.tasks_id:
+            raise Refusal("its tasks or their labels were altered after it ran: they do not match its own tasks id")
+        _check_probabilities(row.catalogue, stored)
+        return tasks, catalogue
+
+    def _pin(self, header: Header, tasks: str, catalogue: str) -> Pin:
+        pins = [pin for pin in self._pins if pin.data_id == header.data_id]
+        if not pins:
+            if any(pin.dataset == header.dataset for pin in self._pins):
+                raise Refusal(f"its recordings, labels or manifest differ from the suite's {header.dataset}")
+            raise Refusal(f"the suite has no dataset {header.dataset}")
+        named = [pin for pin in pins if pin.protocol == header.protocol]
+        if not named:
+            offered = ", ".join(dict.fromkeys(pin.protocol for pin in pins))
+            raise Refusal(f"its protocol {header.protocol} is not among the suite's ({offered})")
+        if header.status != "ok":
+            return named[0]
+        pin = next((pin for pin in named if (pin.setting, pin.tasks_id) == (header.setting, tasks)), None)
+        if pin is None:
+            drawn = f"it ran seeds {', '.join(map(str, header.seeds))} with {header.episodes} episodes each"
+            raise Refusal(f"its tasks are not the suite's ({drawn}). Run it again with bench run --suite")
+        if catalogue != pin.catalogue_id:
+            raise Refusal("its runs' labels or columns differ from the suite's")
+        if header.promise != pin.promise:
+            raise Refusal("its account of what the protocol keeps apart differs from the suite's")
+        return pin
+
+
+def _check_header(header: Header) -> None:
+    try:
+        _HEADER.validate_json(json.dumps(vars(header), default=vars), strict=True)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise Refusal(f"its header's `{problem['loc'][0]}` is not valid ({problem['msg']})") from None
+
+
+def _check_view(suite: Suite, row: Row) -> None:
+    header, budget = row.header, suite.budget or "full"
+    if header.budget != budget:
+        raise Refusal(f"its budget is {header.budget}, and the suite's is {budget}")
+    kinds = {channel.name: channel.kind for channel in row.catalogue.channels}
+    allowed = {word.lower() for word in suite.channels or ()}
+    if allowed and (others := [name for name in header.channels if not {name.lower(), kinds.get(name)} & allowed]):
+        raise Refusal(f"it used channels that the suite does not allow ({', '.join(others)})")
+
+
+def _check_probabilities(catalogue: Catalogue, stored: Predictions) -> None:
+    width = {"label": stored.classes.shape[1], "component": sum(catalogue.level_counts)}[stored.by]
+    values, times = stored.probabilities, np.concatenate([stored.fit_s, stored.predict_s])
+    if values.shape[1] != width or not (values.min() >= -1e-3 and values.max() <= 1 + 1e-3):
+        raise Refusal("its probabilities are not one number from 0 to 1 for each class")
+    if not (np.isfinite(times) & (times >= 0)).all():
+        raise Refusal("its times are not numbers of seconds")
+
+
+def _check_windows(row: Row, stored: Predictions) -> None:
+    """That it answers every query window of its tasks and no other, with the classes that they teach."""
+    catalogue, position = row.catalogue, row.catalogue.position
+    label = {run.id: catalogue.labels.index(run.label) for run in catalogue.runs}
+    for index, task in enumerate(row.tasks):
+        classes, support = stored.classes[index].tolist(), stored.support_run[stored.support_task == index].tolist()
+        taught = sorted({label[run] for run, _ in task.support})
+        if classes != taught + [-1] * (len(classes) - len(taught)) or support != [position[g.run] for g in task.support]:
+            raise Refusal(f"the classes or training runs that it stores for task {index + 1} are not that task's")
+    ends = np.searchsorted(stored.task, np.arange(len(row.tasks) + 1)).tolist()
+    runs, starts = stored.run.tolist(), stored.start.tolist()
+    cuts: dict[str, list[int]] = {}
+    for index, task in enumerate(row.tasks):
+        at, end = ends[index : index + 2]
+        wanted: list[tuple[int, int]] = []
+        for run, spans in task.query:
+            if spans is None and run not in cuts:
+                # A view chooses its own windows of a whole run, but spreads them evenly and keeps them for all tasks.
+                own = [starts[i] for i in range(at, end) if runs[i] == position[run]]
+                cuts[run] = own if _is_even(tuple(own), catalogue.run(run).samples) else [-1]
+            wanted += [(position[run], start) for start in (cuts[run] if spans is None else (s for s, _ in spans))]
+        if wanted != list(zip(runs[at:end], starts[at:end], strict=True)):
+            raise Refusal(f"the windows that it answers in task {index + 1} are not those of that task's query")
+
+
+@lru_cache(maxsize=4096)
+def _is_even(starts: tuple[int, ...], samples: int) -> bool:
+    """Whether some `Windowing` starts its windows there."""
+    if len(starts) < 2:
+        return len(starts) == 1 and 0 <= starts[0] <= samples // 2
+    grid = gcd(*starts)
+    strides = {stride for low in range(1, isqrt(grid) + 1) if grid % low == 0 for stride in (low, grid // low)}
+    lengths = [samples - starts[-1], *(2 * stride for stride in strides)]
+    choices = [Windowing(length, len(starts)) for length in lengths if 0 < length <= samples]
+    choices += [Windowing(starts[1], None)] if starts[1] > 0 and samples // starts[1] == len(starts) else []
+    return any(starts == tuple(start for start, _ in windowing.spans(samples)) for windowing in choices)
