@@ -34,7 +34,11 @@ def _details(entry: Entry) -> dict[str, Any]:
     row, header, record = entry.row, entry.row.header, entry.record
     alarms = {name: estimate(row, name) for name in ALARMS} if row.catalogue.healthy else {}
     scores = {METRICS[name].title: f"{record[name]:.3f}" for name in METRICS if record.get(name) is not None}
-    with_intervals = {"macro_f1": estimate(row, "macro_f1"), record["metric"]: estimate(row, record["metric"]), **alarms}
+    with_intervals = {
+        "macro_f1": estimate(row, "macro_f1"),
+        record["metric"]: estimate(row, record["metric"]),
+        **alarms,
+    }
     for name, found in with_intervals.items():
         if found:
             scores[METRICS[name].title] = f"{found.mean:.3f} ({found.low:.3f} to {found.high:.3f})"

@@ -65,7 +65,9 @@ def _name_datasets(results: Sequence[Result]) -> tuple[list[Result], list[Confli
             names |= apart
             text = f"{count} datasets with different content are called {name}. They are shown apart, as "
             conflicts.append(Conflict(text + " and ".join(apart.values()) + "."))
-    return [one.renamed(dataset=names.get(one.row.header.data_id, one.row.header.dataset)) for one in results], conflicts
+    return [
+        one.renamed(dataset=names.get(one.row.header.data_id, one.row.header.dataset)) for one in results
+    ], conflicts
 
 
 def _settle(claims: list[Result]) -> tuple[list[Result], Conflict | None]:
@@ -108,5 +110,7 @@ def _cause(rows: Sequence[Row]) -> str:
         "hardware": "they ran on different hardware",
     }
     first = rows[0].header
-    found = [text for name, text in causes.items() if any(getattr(r.header, name) != getattr(first, name) for r in rows)]
+    found = [
+        text for name, text in causes.items() if any(getattr(r.header, name) != getattr(first, name) for r in rows)
+    ]
     return ", and ".join(found) or "nothing that they record explains it"

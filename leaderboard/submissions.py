@@ -116,7 +116,9 @@ def _check_windows(row: Row, stored: Predictions) -> None:
     for index, task in enumerate(row.tasks):
         classes, support = stored.classes[index].tolist(), stored.support_run[stored.support_task == index].tolist()
         taught = sorted({label[run] for run, _ in task.support})
-        if classes != taught + [-1] * (len(classes) - len(taught)) or support != [position[g.run] for g in task.support]:
+        if classes != taught + [-1] * (len(classes) - len(taught)) or support != [
+            position[g.run] for g in task.support
+        ]:
             raise Refusal(f"the classes or training runs that it stores for task {index + 1} are not that task's")
     ends = np.searchsorted(stored.task, np.arange(len(row.tasks) + 1)).tolist()
     runs, starts = stored.run.tolist(), stored.start.tolist()

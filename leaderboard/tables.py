@@ -108,7 +108,9 @@ def _cells(table: Standing, text: Callable[[str], str], signed: Callable[[str], 
         "Difference": [signed(gap_text(entry.gap)) if entry.gap else "" for entry in table.entries],
         "Notes": [text("; ".join(entry.caveats)) for entry in table.entries],
     }
-    return [list(cells) for cells in zip(*([name, *cells] for name, cells in columns.items() if any(cells)), strict=True)]
+    return [
+        list(cells) for cells in zip(*([name, *cells] for name, cells in columns.items() if any(cells)), strict=True)
+    ]
 
 
 def _title(table: Standing) -> str:

@@ -5,13 +5,12 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rigbench.contracts.dataset import Dataset
 from rigbench.contracts.job import Job
-from rigbench.contracts.protocol import Promise, Protocol
+from rigbench.contracts.protocol import Protocol, Setting
 from rigbench.errors import InputError, Skip
 from rigbench.leaderboard.board import Board, build_board, write_board_page
 from rigbench.leaderboard.merge import Result
@@ -23,6 +22,7 @@ from rigbench.registry.spec import spell
 from rigbench.registry.suite import Suite, read_suite
 from rigbench.scoring.metrics import metric_named
 from rigbench.store.results import NewerFormat, read_row, row_paths
+from rigbench.tasks.identity import tasks_id
 
 if TYPE_CHECKING:
     import pandas
@@ -159,31 +159,33 @@ def _pins(path: Path, suite: Suite, afresh: bool, plugins: Sequence[Path]) -> li
 
 
 def _draw(suite: Suite, plugins: Sequence[Path]) -> list[Pin]:
-    from rigbench.data.measuring import measured
+    from rigbench.data.measuring import data_id, measured
     from rigbench.registry.registry import Registry
-    from rigbench.runner.planning import Planner
-    from rigbench.store.fingerprint import Fingerprints
+    from rigbench.tasks.drawing import draw_tasks
 
-    registry, prints = Registry(plugins), Fingerprints()
-    planner = Planner(registry, prints, lambda: "cpu", remote=False)
-    datasets = [registry.build(Dataset, spec) for spec in suite.datasets]
+    registry, pins = Registry(plugins), []
     protocols = [registry.build(Protocol, spec) for spec in suite.protocols]
-    options = suite.model_dump(exclude={"title", "description", "datasets", "protocols", "methods"}, exclude_none=True)
-    pins = []
-    for data, protocol in product([planner.data(one, measured(one, prints)) for one in datasets], protocols):
-        catalogue, drawn = planner.drawn(Job(data.dataset, protocol, "", **options), data, protocol)
-        settings = [] if isinstance(drawn, Skip) else [(one.setting.name, one.setting.promise, one.id) for one in drawn]
-        pins += [
-            Pin(
-                dataset=catalogue.name,
-                data_id=data.id,
-                simulated=catalogue.simulated,
-                protocol=spell(protocol.spec()),
-                setting=setting,
-                promise=promise,
-                catalogue_id=catalogue_id(catalogue),
-                tasks_id=tasks,
-            )
-            for setting, promise, tasks in settings or [("all", Promise(), "")]
-        ]
+    view = suite.model_dump(include={"channels", "window", "windows"})
+    for dataset in [registry.build(Dataset, spec) for spec in suite.datasets]:
+        whole = measured(dataset)
+        for protocol in protocols:
+            job = Job(dataset, protocol, "", seeds=suite.seeds, episodes=suite.episodes, budget=suite.budget or "full")
+            try:
+                catalogue, settings = draw_tasks(whole, protocol, job.draw, **view)
+            except Skip as skip:
+                log.warning("%s does not fit %s: %s", protocol.name, whole.name, skip)
+                catalogue, settings = whole, [Setting("all", ())]
+            pins += [
+                Pin(
+                    dataset=whole.name,
+                    data_id=data_id(dataset, whole),
+                    simulated=whole.simulated,
+                    protocol=spell(protocol.spec()),
+                    setting=setting.name,
+                    promise=setting.promise,
+                    catalogue_id=catalogue_id(catalogue),
+                    tasks_id=tasks_id(catalogue, setting.tasks),
+                )
+                for setting in settings
+            ]
     return pins
