@@ -123,7 +123,7 @@ const Charts = (() => {
 
   /** The word "simulated" is drawn inside the figure, so that it stays on a saved copy. */
   function show(node, { data, layout }, simulated) {
-    const stamp = { text: "simulated", xref: "paper", yref: "paper", x: 1, y: 1, xanchor: "right", yanchor: layout.annotations ? "top" : "bottom", showarrow: false, font: { color: "#7b2a58" } };
+    const stamp = { text: "simulated", xref: "paper", yref: "paper", x: 0, y: layout.annotations ? 0 : 1, xanchor: "left", yanchor: "bottom", showarrow: false, font: { color: "#7b2a58" } };
     layout = {
       font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: "#18222d" },
       margin: { l: 10, r: 14, t: 24, b: 10 }, hovermode: "closest",

@@ -1,0 +1,90 @@
+"""Time `bench report` on 2,000 result files, and print one JSON object.
+
+The rows are made up: 10 datasets of 8 classes x 12 runs, 4 protocols and 50 methods, with 15 tasks each.
+"""
+
+import argparse
+import json
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+import rigbench
+from rigbench import Catalogue, Channel, Run, Signal, Windowing
+from rigbench.store.digest import digest
+from rigbench.store.results import row_path, write_row
+
+PROTOCOLS = ["run-disjoint:shots=1", "run-disjoint:shots=3", "run-disjoint:shots=5", "specimen-disjoint"]
+
+
+class Noise(rigbench.Dataset):
+    seed: int = 0
+
+    def catalogue(self):
+        runs = [
+            Run(f"{label}-{number:02}", label, columns={"specimen": f"{label}-{number % 3}"}, sample_rate=1000.0)
+            for label in ["healthy", *(f"fault-{number}" for number in range(7))]
+            for number in range(12)
+        ]
+        channels = (Channel("x", "vibration"),)
+        return Catalogue(tuple(runs), channels, windowing=Windowing(32, 8), simulated=True, name=f"noise-{self.seed}")
+
+    def load(self, run):
+        return Signal(np.random.default_rng([self.seed, *run.id.encode()]).normal(size=(1, 256)), ("x",))
+
+
+class Uniform(rigbench.Method):
+    def fit(self, support, validation):
+        self.classes = len(support.classes)
+
+    def predict_proba(self, query):
+        return np.full((len(query.x), self.classes), 1 / self.classes)
+
+
+def write_rows(folder, datasets, methods):
+    """Real tasks and headers, with random probabilities that lean toward the truth by each method's skill."""
+    random = np.random.default_rng(0)
+    for row in rigbench.run([Noise(seed=s) for s in range(datasets)], [Uniform()], PROTOCOLS, jobs=0, out=None).rows:
+        stored, catalogue = row.predictions, row.catalogue
+        truth = np.eye(8)[[catalogue.labels.index(run.label) for run in catalogue.runs]]
+        for number in range(methods):
+            margins = (truth * 3 * number / methods + random.normal(size=truth.shape))[stored.run]
+            odds = np.exp(margins + random.normal(size=margins.shape))
+            name = f"method-{number:02}"
+            header = replace(row.header, id=digest(row.header.id, name), method=name, variant=name)
+            predictions = replace(stored, probabilities=odds / odds.sum(axis=1, keepdims=True))
+            write_row(row_path(folder, header), replace(row, header=header, predictions=predictions))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--datasets", type=int, default=10)
+    parser.add_argument("--methods", type=int, default=50)
+    parser.add_argument("--keep", type=Path, help="a folder for the rows and the page, which a later call reuses")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = arguments.keep or Path(scratch)
+        if not (folder / "rows").exists():
+            write_rows(folder, arguments.datasets, arguments.methods)
+        command = [sys.executable, "-c", "from rigbench.cli.main import main; main()", "report", folder, "--out", folder]
+        before, began = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        wall, after = time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN)
+        figures = {
+            "rows": len(list((folder / "rows").iterdir())),
+            "wall_s": round(wall, 2),
+            "processor_s": round(after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, 2),
+            "peak_mb": round(after.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)),
+            "page_mb": round((folder / "index.html").stat().st_size / 1e6, 1),
+        }
+    print(json.dumps(figures))
+
+
+if __name__ == "__main__":
+    main()
