@@ -72,7 +72,15 @@ def main():
         folder = arguments.keep or Path(scratch)
         if not (folder / "rows").exists():
             write_rows(folder, arguments.datasets, arguments.methods)
-        command = [sys.executable, "-c", "from rigbench.cli.main import main; main()", "report", folder, "--out", folder]
+        command = [
+            sys.executable,
+            "-c",
+            "from rigbench.cli.main import main; main()",
+            "report",
+            folder,
+            "--out",
+            folder,
+        ]
         before, began = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
         wall, after = time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN)

@@ -40,7 +40,9 @@ def write_rig(folder, seed=0, specimens=2):
         for level, label in enumerate(("healthy", *AWKWARD)):
             for number in range(12):
                 np.save(folder / f"{level}-{number:02}.npy", random.normal(0, 3**level, 1024))
-                manifest.writerow([f"{level}-{number:02}.npy", label, 1000, number // 6, f"{level}-{number % specimens}"])
+                manifest.writerow(
+                    [f"{level}-{number:02}.npy", label, 1000, number // 6, f"{level}-{number % specimens}"]
+                )
     return folder
 
 

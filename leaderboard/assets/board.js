@@ -111,7 +111,8 @@ addEventListener("click", (event) => {
   }
 });
 for (const details of all(".cost")) details.addEventListener("toggle", () => details.open && drawCost(details));
-control("filters").addEventListener("input", filter);
+control("search").addEventListener("input", filter);
+control("filters").addEventListener("change", (event) => event.target.id === "search" || filter());
 control("filters").hidden = false;
 filter();
 followAddress();

@@ -14,7 +14,7 @@ const Charts = (() => {
   };
 
   const text = (value) => String(value).replace(/&/g, "&amp;").replace(/</g, "&lt;").replace(/>/g, "&gt;");
-  const short = (value, most = 34) => text(String(value).length > most ? `${String(value).slice(0, most - 1)}…` : value);
+  const short = (value, half = 17) => text(String(value).replace(new RegExp(`^(.{${half}}).{2,}(.{${half}})$`, "su"), "$1…$2"));
   const number = (value) => (Number.isFinite(value) ? String(+value.toPrecision(4)) : "n/a");
   const style = (index) => ({ color: COLOURS[index % COLOURS.length], symbol: SYMBOLS[index % SYMBOLS.length] });
   const lap = (index, choices) => choices[Math.floor(index / COLOURS.length) % choices.length];
@@ -50,7 +50,7 @@ const Charts = (() => {
       const interval = (i) => (one.low && one.high ? ` (${number(one.low[i])} to ${number(one.high[i])})` : "");
       const hover = one.hover ?? one.x.map((x, i) => `${typeof x === "string" ? x : number(x)}: ${number(one.y[i])}${interval(i)}`);
       const trace = {
-        name: short(one.name, 48), hoverinfo: "text", hovertext: hover.map((line) => `${text(one.name)}<br>${text(line)}`),
+        name: short(one.name, 20), hoverinfo: "text", hovertext: hover.map((line) => `${text(one.name)}<br>${text(line)}`),
         x: sideways ? one.y : along, y: sideways ? along : one.y,
         [sideways ? "error_x" : "error_y"]: whiskers(one, bars ? "#18222d" : color),
       };

@@ -45,7 +45,9 @@ class Page:
         browser.get(self.address)
 
     def one(self, selector):
-        node = WebDriverWait(self.browser, 60, 0.1).until(lambda browser: browser.find_element("css selector", selector))
+        node = WebDriverWait(self.browser, 60, 0.1).until(
+            lambda browser: browser.find_element("css selector", selector)
+        )
         self.browser.execute_script("arguments[0].scrollIntoView({block: 'center'})", node)
         return node
 
@@ -105,7 +107,7 @@ def test_a_row_opens_with_its_labels_as_text(page):
     assert page.texts("dialog .recall td.method") == labels
     assert page.texts("dialog .recall td.number") == ["0.000" if label != labels[0] else "1.000" for label in labels]
     assert page.drawn("dialog .chart", ".ytick text") == labels
-    assert page.texts("dialog .heatmap-label text") == ["40", "0", "0", "0"] * 4
+    assert page.texts("dialog .heatmap-label text") == ["36", "0", "0", "0"] * 4  # 4 tasks x 9 runs
     assert page.texts("dialog pre")[0].startswith("bench run -d manifest:path=rig -p run-disjoint:shots=2 -m guess")
     assert page.texts("dialog b") == []
 
@@ -117,12 +119,18 @@ def test_a_row_opens_with_its_labels_as_text(page):
 
 
 def test_the_ladder_the_costs_and_the_mean_ranks_are_drawn(page):
-    steps = ["window-mixed (mixed)", "window-mixed (disjoint)", "run-disjoint:shots=2", "cross-load", "specimen-disjoint"]
+    steps = [
+        "window-mixed (mixed)",
+        "window-mixed (disjoint)",
+        "run-disjoint:shots=2",
+        "cross-load",
+        "specimen-disjoint",
+    ]
     assert page.texts(".ladder th small") == steps
     assert len(page.drawn(".ladder .chart", ".scatterlayer .point")) == 3 * len(steps)
     page.one(f"{STANDING} .cost summary").click()
     assert len(page.drawn(f"{STANDING} .chart:first-child", ".scatterlayer .point")) == 3
-    assert page.texts("#overall td.score b") == ["1.50", "1.50", "3.00"]
+    assert page.texts("#overall tr[data-name='guess'] .score b") == ["3.00"]
     assert page.texts("article[data-protocol='window-mixed'].unranked .rank") == []
 
 

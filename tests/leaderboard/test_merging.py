@@ -18,8 +18,8 @@ def scores(report):
 
 
 def spoil(row):
-    """The same row from other code, which names the wrong classes."""
-    return with_header(with_predictions(row, probabilities=row.predictions.probabilities[:, ::-1]), code="f" * 32)
+    """The same row from other code, which always names the first of four classes: a Macro-F1 of 0.4 / 4."""
+    return with_header(with_predictions(row, probabilities=0 * row.predictions.probabilities), code="f" * 32)
 
 
 def test_the_same_rows_from_two_people_count_once(here):
@@ -33,7 +33,11 @@ def test_the_same_rows_from_two_people_count_once(here):
 def test_different_data_under_one_name_are_kept_apart(here):
     run(write_rig(here / "other" / "rig", seed=5), "bob")
     report = rigbench.report(["alice", "bob"])
-    assert len({record["dataset"] for record in report.records}) == len({record["table"] for record in report.records}) == 2
+    assert (
+        len({record["dataset"] for record in report.records})
+        == len({record["table"] for record in report.records})
+        == 2
+    )
     assert "2 datasets with different content are called rig" in report.conflicts[0]
 
 
@@ -41,7 +45,7 @@ def test_results_that_disagree_are_both_shown_and_named(here, caplog):
     shutil.copytree("alice", "bob")
     edit(here / "bob", "centroid", spoil)
     report = rigbench.report(["alice", "bob"])
-    assert scores(report)["centroid (code fffffff)"] == 0
+    assert scores(report)["centroid (code fffffff)"] == pytest.approx(0.1)
     assert len(scores(report)) == 3
     assert "the method's code differs" in report.conflicts[0]
     assert report.records == rigbench.report(["bob", "alice"]).records
@@ -51,7 +55,7 @@ def test_a_rerun_takes_the_place_of_a_better_claim(here):
     shutil.copytree("alice", "keeper")
     edit(here / "keeper", "centroid", spoil)
     report = rigbench.report("alice", rerun_here="keeper")
-    assert scores(report)["centroid"] == 0
+    assert scores(report)["centroid"] == pytest.approx(0.1)
     assert "Only what was rerun here is shown" in report.conflicts[0]
 
 

@@ -23,7 +23,9 @@ def resealed(row):
 
 def keeping(row, kept):
     stored = row.predictions
-    return with_predictions(row, **{name: getattr(stored, name)[kept] for name in ("task", "run", "start", "probabilities")})
+    return with_predictions(
+        row, **{name: getattr(stored, name)[kept] for name in ("task", "run", "start", "probabilities")}
+    )
 
 
 def without_a_query_run(row):
