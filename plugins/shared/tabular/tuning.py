@@ -60,14 +60,19 @@ def suggest(trial: Any, space: Mapping[str, Range]) -> dict[str, Any]:
     return {name: value(name, values) for name, values in space.items()}
 
 
+def sampler(trials: int, seed: int) -> Any:
+    import optuna
+
+    # With Optuna's 10 random trials first, a short search would never be TPE at all.
+    return optuna.samplers.TPESampler(seed=seed, n_startup_trials=min(10, max(1, trials // 2)))
+
+
 def _tpe(
     score: Callable[[Parameters], float], space: Mapping[str, Range], trials: int, seconds: float | None, seed: int
 ) -> list[Trial]:
     import optuna
 
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    # With Optuna's 10 random trials first, a short search would never be TPE at all.
-    sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=min(10, max(1, trials // 2)))
-    study = optuna.create_study(direction="maximize", sampler=sampler)
+    study = optuna.create_study(direction="maximize", sampler=sampler(trials, seed))
     study.optimize(lambda trial: score(suggest(trial, space)), n_trials=trials if space else 1, timeout=seconds)
     return [(trial.params, trial.values[0]) for trial in study.trials]

@@ -1,0 +1,43 @@
+"""The printer study: screening, tuning and fusion on single faults, then heads by component on compound faults."""
+
+from typing import ClassVar
+
+import rigbench
+from rigbench.contracts.document import Document
+from rigbench.contracts.method import Budget
+from rigbench.contracts.study import Execute
+from rigbench.errors import InputError, unknown
+
+LEARNERS = ("random-forest", "xgboost", "svm", "knn", "lightgbm", "catboost")
+SCHEMES = (1, 2, 3, 4, 5, 6, 7, 8)
+
+
+@rigbench.register("printer")
+class PrinterStudy(rigbench.Study):
+    """The Delta printer study's 15 experiments, each under a random split of windows and an honest one."""
+
+    datasets: ClassVar[tuple[str, ...]] = ("printer-sim",)
+
+    features: str = "means"
+    window: int | None = None
+    windows: int | None = None
+    """A run's windows. By default the dataset's, or on the quick budget at most 30."""
+    schemes: tuple[int, ...] = SCHEMES
+    """With `learners`, what Stage 1 screens."""
+    learners: tuple[str, ...] = LEARNERS
+
+    def __post_init__(self) -> None:
+        for learner in self.learners:
+            if learner not in LEARNERS:
+                raise unknown("learner", learner, LEARNERS)
+        if not self.learners or not self.schemes or not set(self.schemes) <= set(SCHEMES):
+            raise InputError("Stage 1 needs at least one of the `learners`, and `schemes` from 1 to 8.")
+
+    def reproduce(
+        self, dataset: rigbench.Dataset, catalogue: rigbench.Catalogue, budget: Budget, execute: Execute
+    ) -> Document:
+        from rigbench.plugins.studies.printer.experiments import Plan
+        from rigbench.plugins.studies.printer.page import page
+
+        plan = Plan(dataset, catalogue, budget, **self.parameters())
+        return page(plan, plan.run(execute))
