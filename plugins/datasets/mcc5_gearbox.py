@@ -58,8 +58,18 @@ class Mcc5Gearbox(Mcc5Files):
         found, notes = self.find()
         if len(found) != 240:
             notes.append(f"{len(found)} of the 240 published runs.")
-        runs = tuple(map(_run, found))
+        runs = tuple(map(self.run, found))
         return Catalogue(runs, CHANNELS, self.columns[-3:], COMPONENTS, tacho="speed", notes=tuple(notes))
+
+    def run(self, found: Found) -> Run:
+        file, parts = found
+        label = _LABELS.get(parts["state"].lower())
+        if label is None:
+            raise InputError(f"{file}: {unknown('state of MCC5-THU Gearbox', parts['state'], _FAULTS)}")
+        nominal = {unit: int(value) for value, unit in re.findall(r"(\d+)(nm|rpm)", parts["condition"].lower())}
+        columns = mcc5.columns(label, parts["mode"].lower(), nominal["nm"], nominal["rpm"])
+        levels = tuple(_FAULTS[label].get(name, 0) for name in COMPONENTS)
+        return Run(file.name, label, (file,), levels, columns, mcc5.SAMPLE_RATE)
 
     def rows(self, content: Content) -> Rows:
         return CountedRows(content, self.columns)
@@ -93,14 +103,3 @@ class Mcc5Gearbox(Mcc5Files):
             downloads=(archive,),
         )
         return (release,)
-
-
-def _run(found: Found) -> Run:
-    file, parts = found
-    label = _LABELS.get(parts["state"].lower())
-    if label is None:
-        raise InputError(f"{file}: {unknown('state of MCC5-THU Gearbox', parts['state'], _FAULTS)}")
-    nominal = {unit: int(value) for value, unit in re.findall(r"(\d+)(nm|rpm)", parts["condition"].lower())}
-    columns = mcc5.columns(label, parts["mode"].lower(), nominal["nm"], nominal["rpm"])
-    levels = tuple(_FAULTS[label].get(name, 0) for name in COMPONENTS)
-    return Run(file.name, label, (file,), levels, columns, mcc5.SAMPLE_RATE)

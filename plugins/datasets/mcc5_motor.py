@@ -46,7 +46,7 @@ class Mcc5Motor(Mcc5Files):
 
     def catalogue(self) -> Catalogue:
         found, notes = self.find()
-        runs = tuple(map(_run, found))
+        runs = tuple(map(self.run, found))
         releases = {
             288: "The release of 288 runs.",
             282: "The release of 282 runs, which lacks six of voltage unbalance.",
@@ -59,6 +59,18 @@ class Mcc5Motor(Mcc5Files):
             runs, self.channels, mcc5.DEFAULT_CHANNELS, mcc5.COMPONENTS,
             folds=folds, tacho=mcc5.TACHO, notes=tuple(notes),
         )  # fmt: skip
+
+    def run(self, found: Found) -> Run:
+        file, parts = found
+        label = _LABELS.get(parts["state"].lower())
+        if label is None and _ZZU_STATES.match(parts["state"]):
+            raise _look_alike(file, f"only that has the state {parts['state']}")
+        if label is None:
+            raise InputError(f"{file}: MCC5-THU Motor has no state {parts['state']!r}. Restore its name, or remove it.")
+        stamp = parts["stamp"]
+        day = f"20{stamp[:2]}-{stamp[2:4]}-{stamp[4:6]}" if stamp else ""
+        columns = mcc5.columns(label, parts["mode"].lower(), int(parts["load"]), int(parts["rpm"]), day)
+        return Run(file.name, label, (file,), mcc5.STATES[label], columns, mcc5.SAMPLE_RATE)
 
     def rows(self, content: Content) -> Rows:
         return TimedRows(content, len(self.columns), mcc5.SAMPLE_RATE)
@@ -121,19 +133,6 @@ class Mcc5Motor(Mcc5Files):
                 9155411049, "ee76ad8f687d63dd6418da6f1a5cbc754db7ae2f5bb45350814d535522ecc80c",
             ),
         )  # fmt: skip
-
-
-def _run(found: Found) -> Run:
-    file, parts = found
-    label = _LABELS.get(parts["state"].lower())
-    if label is None and _ZZU_STATES.match(parts["state"]):
-        raise _look_alike(file, f"only that has the state {parts['state']}")
-    if label is None:
-        raise InputError(f"{file}: MCC5-THU Motor has no state {parts['state']!r}. Restore its name, or remove it.")
-    stamp = parts["stamp"]
-    day = f"20{stamp[:2]}-{stamp[2:4]}-{stamp[4:6]}" if stamp else ""
-    columns = mcc5.columns(label, parts["mode"].lower(), int(parts["load"]), int(parts["rpm"]), day)
-    return Run(file.name, label, (file,), mcc5.STATES[label], columns, mcc5.SAMPLE_RATE)
 
 
 def _check_time(file: File, time: np.ndarray, place: Place) -> None:

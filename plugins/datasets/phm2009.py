@@ -48,11 +48,24 @@ class Phm2009(NamedFiles):
         gears = self.gears or max(present)
         if gears not in present:
             raise InputError(f"{self.location} holds no runs of the {gears} gears. Leave out `gears`, or add them.")
-        runs = tuple(_run(each) for each in found if each.parts["gears"].lower() == gears)
+        runs = tuple(self.run(each) for each in found if each.parts["gears"].lower() == gears)
         if others := present - {gears}:
             notes.append(f"{len(found) - len(runs)} runs of another gear set are left out: see gears={others.pop()}.")
         components = tuple(SPUR_FAULTS) if gears == "spur" else ()
         return Catalogue(runs, CHANNELS, components=components, tacho="tacho", pulses_per_rev=10, notes=tuple(notes))
+
+    def run(self, found: Found) -> Run:
+        file, parts = found
+        gears, case = parts["gears"].lower(), int(parts["case"])
+        label = f"{gears}{case}"
+        levels = tuple(int(case in cases) for cases in SPUR_FAULTS.values()) if gears == "spur" else ()
+        columns: dict[str, str | float] = {
+            "speed_rpm": 60 * int(parts["hertz"]),
+            "load": parts["load"].lower(),
+            "specimen": label,
+            "repeat": parts["repeat"],
+        }
+        return Run(file.name, label, (file,), levels, columns, SAMPLE_RATE)
 
     def load(self, run: Run) -> Signal:
         (file,) = run.files
@@ -74,17 +87,3 @@ class Phm2009(NamedFiles):
             page="https://data.mendeley.com/datasets/65d3pzth7v/1",
         )
         return (release,)
-
-
-def _run(found: Found) -> Run:
-    file, parts = found
-    gears, case = parts["gears"].lower(), int(parts["case"])
-    label = f"{gears}{case}"
-    levels = tuple(int(case in cases) for cases in SPUR_FAULTS.values()) if gears == "spur" else ()
-    columns: dict[str, str | float] = {
-        "speed_rpm": 60 * int(parts["hertz"]),
-        "load": parts["load"].lower(),
-        "specimen": label,
-        "repeat": parts["repeat"],
-    }
-    return Run(file.name, label, (file,), levels, columns, SAMPLE_RATE)

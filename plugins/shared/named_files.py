@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from rigbench.contracts.catalogue import some
+from rigbench.contracts.catalogue import Run, some
 from rigbench.contracts.files import File, files_in
 from rigbench.contracts.release import PublicDataset, unpack_command
 from rigbench.errors import InputError
@@ -35,6 +36,17 @@ class NamedFiles(PublicDataset):
     def matching(cls, files: Iterable[File]) -> list[Found]:
         candidates = (file for file in files if file.name.lower().endswith(cls.suffix))
         return [Found(file, parts) for file in candidates if (parts := cls.pattern.match(file.name))]
+
+    def run(self, found: Found) -> Run:
+        """The run that a published name stands for."""
+        raise NotImplementedError
+
+    def new_runs(self, path: Path) -> list[Run]:
+        files = [file for file in files_in(path) if file.name.lower().endswith(self.suffix)]
+        if not files:
+            raise InputError(f"{path} holds no {self.suffix} file. Give recordings in the form of {self.example}")
+        named = {found.file: self.run(found) for found in self.matching(files)}
+        return [replace(named.get(file) or Run(file.name, "", (file,)), label="", levels=()) for file in files]
 
     def find(self) -> tuple[list[Found], list[str]]:
         """One file for each published name, and notes on the others."""

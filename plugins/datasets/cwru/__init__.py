@@ -16,6 +16,7 @@ from rigbench.contracts.release import Download, Release
 from rigbench.errors import InputError
 from rigbench.plugins.datasets.cwru.states import DIAMETERS_MIL, FAULTS, SPEEDS_RPM, STATES
 from rigbench.plugins.shared.named_files import Found, NamedFiles, require_complete
+from rigbench.plugins.shared.readers.containers import mat_variables
 from rigbench.plugins.shared.readers.table import by_count
 
 SENSORS = {"DE": "drive_end", "FE": "fan_end", "BA": "base"}
@@ -67,12 +68,13 @@ class Cwru(NamedFiles):
             if odd := [each.file.name for each in kept if int(each.parts[0]) in numbers]:
                 notes.append(f"{oddity}: {some(odd)}.")
         channels = tuple(Channel(name, "vibration") for name in SENSORS.values())
-        return Catalogue(tuple(map(self._run, kept)), channels, (f"{end}_end",), FAULTS, notes=tuple(notes))
+        return Catalogue(tuple(map(self.run, kept)), channels, (f"{end}_end",), FAULTS, notes=tuple(notes))
 
     def load(self, run: Run) -> Signal:
         (file,) = run.files
-        held, number = _variables(file), int(re.split(r"\D", file.name)[0])
-        strangers = [other for other in held if other not in STATES]
+        held, name = _variables(file), self.pattern.match(file.name)
+        number = int(name[0]) if name else -1
+        strangers = [other for other in held if other not in STATES or not name]
         if number not in held and len(strangers) != 1:
             what = (
                 f"the recording of {some([f'{other}.mat' for other in held])}" if held else "no X..._DE_time variable"
@@ -101,7 +103,7 @@ class Cwru(NamedFiles):
         )
         return (release,)
 
-    def _run(self, found: Found) -> Run:
+    def run(self, found: Found) -> Run:
         state = STATES[int(found.parts[0])]
         # The publisher does not say that a fault moved to another position is another bearing, so it counts as one.
         specimen = f"{state.fault}_{state.diameter_mil:03}" if state.end else state.fault
@@ -118,8 +120,6 @@ class Cwru(NamedFiles):
 
 def _variables(file: File) -> dict[int, dict[str, np.ndarray]]:
     """The signals in a file, by the number in their names and then by channel."""
-    from rigbench.plugins.shared.readers.containers import mat_variables
-
     held: dict[int, dict[str, np.ndarray]] = {}
     for name, values in mat_variables(file).items():
         if parts := _VARIABLE.fullmatch(name):

@@ -1,0 +1,70 @@
+"""`rigbench.diagnose`."""
+
+import math
+import os
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Literal
+
+from rigbench.api._pages import write_named
+from rigbench.api.run import _listed, _methods
+from rigbench.contracts.catalogue import Run
+from rigbench.contracts.dataset import Dataset
+from rigbench.contracts.job import Job
+from rigbench.contracts.method import Budget
+from rigbench.diagnosis.procedure import Procedure
+from rigbench.diagnosis.result import Diagnosis
+from rigbench.errors import InputError
+from rigbench.registry.registry import Registry
+from rigbench.runner.runner import Execution, Runner
+
+PathLike = str | os.PathLike[str]
+
+
+def diagnose(
+    dataset: Dataset | PathLike,
+    new: PathLike | Sequence[PathLike],
+    methods: Any = None,
+    *,
+    speed_rpm: float | None = None,
+    sample_rate: float | None = None,
+    plugins: PathLike | Iterable[PathLike] = (),
+    channels: str | Sequence[str] | None = None,
+    window: int | None = None,
+    windows: int | Literal["all"] | None = None,
+    budget: Budget | None = None,
+    jobs: int | None = None,
+    device: str = "auto",
+    out: PathLike | None = "results",
+) -> Diagnosis:
+    """Fit the best of `methods` on a labelled dataset, and name the state of each new recording.
+
+    `new` is one or more files, folders, zips or manifests. `speed_rpm` and `sample_rate` are for those that state
+    none. The page goes into the folder `out`, unless that is None.
+    """
+    for name, value in {"speed_rpm": speed_rpm, "sample_rate": sample_rate}.items():
+        if value is not None and not 0 < value < math.inf:
+            raise InputError(f"`{name}` must be a number above 0, not {value}.")
+    registry = Registry(_listed(plugins))
+    labelled, candidates = registry.build(Dataset, dataset), _methods(registry, _listed(methods))
+    stated = {"speed_rpm": speed_rpm} if speed_rpm else {}
+    runs = [
+        replace(run, columns={**stated, **run.columns}, sample_rate=run.sample_rate or sample_rate or 0.0)
+        for run in _new_runs(labelled, [Path(path).expanduser() for path in _listed(new)])
+    ]
+    chosen = tuple(channels.split(",") if isinstance(channels, str) else channels or ()) or None
+    options = {"channels": chosen, "window": window, "windows": windows, "budget": budget or "full"}
+    Job(labelled, "", "", **options)  # type: ignore[arg-type]  # It checks them.
+    runner = Runner(registry, Execution(jobs=jobs, device=device))
+    diagnosis = Procedure(runner, labelled, options).diagnose(runs, candidates)
+    return replace(diagnosis, page=write_named(diagnosis.document, out, f"diagnose-{diagnosis.dataset}"))
+
+
+def _new_runs(dataset: Dataset, paths: Sequence[Path]) -> list[Run]:
+    if not paths:
+        raise InputError("There is nothing to diagnose. Give the new recordings' files or their folder.")
+    runs = [run for path in dict.fromkeys(paths) for run in dataset.new_runs(path)]
+    uses = Counter(run.id for run in runs)
+    return [replace(run, id=str(run.files[0])) if uses[run.id] > 1 and run.files else run for run in runs]

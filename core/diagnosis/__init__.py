@@ -1,0 +1,1 @@
+"""Naming the state of new recordings: what `bench diagnose` fits, and what it reports."""

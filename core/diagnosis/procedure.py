@@ -1,0 +1,199 @@
+"""Choose a method on the labelled runs, fit it on all of them, and put the new recordings to it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from rigbench.contracts.catalogue import Catalogue, Run, some
+from rigbench.contracts.dataset import Dataset
+from rigbench.contracts.job import Job
+from rigbench.contracts.method import Method
+from rigbench.contracts.row import Row
+from rigbench.data.settling import same_rate, settle
+from rigbench.data.threads import in_threads
+from rigbench.diagnosis.expectation import Expectation, expectation, winners_luck
+from rigbench.diagnosis.familiarity import Familiarity
+from rigbench.diagnosis.recordings import NewAgainstLabelled, Recording, Selection, examined
+from rigbench.diagnosis.result import Diagnosis, Verdict, verdicts
+from rigbench.errors import InputError, Skip
+from rigbench.registry.spec import spell
+from rigbench.runner.runner import Runner
+from rigbench.scoring.intervals import estimate
+
+SAME_SPEED = 0.05
+
+
+@dataclass
+class Procedure:
+    runner: Runner
+    dataset: Dataset
+    options: dict[str, Any]
+    """Of each job: channels, window, windows and budget."""
+
+    def diagnose(self, new: Sequence[Run], methods: Sequence[Method]) -> Diagnosis:
+        whole = self.runner.catalogue(self.dataset)
+        labelled = _without(whole, new)
+        settled = self._settled(labelled)
+        recordings = list(in_threads(lambda run: examined(self.dataset, settled, run), new, self.runner.execution.jobs))
+        if all(each.error for each in recordings):
+            raise InputError(f"{recordings[0].run.id}: {recordings[0].error}")
+        labelled, recordings = _agreeing_on_speed(labelled, recordings)
+        usable = [each for each in recordings if not (each.error or each.unlike)]
+        originals = {run.id: run for run in labelled.runs}
+        # The dataset itself where it can be, so that fits from `bench run` are used again.
+        compared = (
+            self.dataset if labelled.runs == whole.runs else Selection(source=self.dataset).showing(labelled, originals)
+        )
+        settled = self._settled(labelled)
+        scored, notes = self._compare(compared, settled, methods)
+        method = scored[0][0] if scored else methods[0]
+        expected = []
+        if scored:
+            luck = winners_luck([row for _, row in scored]) if scored[1:] else 0.0
+            expected = [expectation("like the labelled ones", scored[0][1], luck)]
+            expected += self._harder(compared, settled, method, [each.run for each in usable])
+            if luck >= 0.005:
+                notes.append(
+                    f"The first score is lowered by {luck:.2f}, which the best of several methods owes to luck."
+                )
+        judged = self._judge(settled, originals, usable, method)
+        return Diagnosis(
+            dataset=whole.name,
+            method=spell(method.spec()),
+            runs=len(settled.runs),
+            candidates={row.header.variant: _macro_f1(row) for _, row in scored},
+            expected=expected,
+            recordings=[
+                Verdict(each.run.id, unfamiliar=bool(each.unlike), remark=each.unlike, error=each.error)
+                if each.error or each.unlike
+                else replace(judged[each.as_query(settled).id], recording=each.run.id)
+                for each in recordings
+            ],
+            notes=tuple(dict.fromkeys([*settled.notes, *notes, *_caveats(settled, usable)])),
+            simulated=whole.simulated,
+        )
+
+    def _settled(self, catalogue: Catalogue) -> Catalogue:
+        try:
+            view = (self.options[name] for name in ("channels", "window", "windows"))
+            settled = settle(catalogue, NewAgainstLabelled(), *view)
+        except Skip as why:
+            raise InputError(str(why)) from None
+        if len(settled.labels) < 2:
+            raise InputError(f"{catalogue.name} has only the state {settled.labels[0]}. Label runs of two or more.")
+        return settled
+
+    def _rows(self, dataset: Dataset, catalogue: Catalogue, protocol: str, methods: Sequence[Method]) -> list[Row]:
+        protocol += ",classes=all" if catalogue.folds else ""
+        return [rows[0] for rows in self.runner.execute([Job(dataset, protocol, m, **self.options) for m in methods])]
+
+    def _compare(
+        self, dataset: Dataset, catalogue: Catalogue, methods: Sequence[Method]
+    ) -> tuple[list[tuple[Method, Row]], list[str]]:
+        """The methods that could be scored, the best first, and notes."""
+        rows = self._rows(dataset, catalogue, "run-disjoint:shots=all", methods)
+        scored = [(method, row) for method, row in zip(methods, rows, strict=True) if row.header.status == "ok"]
+        if not scored:
+            reasons = " ".join(dict.fromkeys(row.header.reason for row in rows))
+            if len(methods) > 1:
+                raise InputError(f"No method could be scored on the labelled runs. {reasons} Or name one with -m.")
+            return [], [f"There is no score to expect, as none could be measured. {reasons}"]
+        scored.sort(key=lambda pair: (-_macro_f1(pair[1]), pair[1].header.variant))
+        untested = sorted(set(catalogue.labels) - set(scored[0][1].catalogue.labels))
+        return scored, [f"The scores leave out states with a single run: {some(untested)}."] if untested else []
+
+    def _harder(self, dataset: Dataset, catalogue: Catalogue, method: Method, new: list[Run]) -> Iterator[Expectation]:
+        """Scores for the ways in which the new recordings go beyond the labelled ones, where the data can give them."""
+        specimens = {run.columns.get("specimen") for run in catalogue.runs} - {None}
+        situations = {}
+        if _at_new_speeds(catalogue, new):
+            situations["at a speed that no labelled run has"] = "cross-speed:shots=all,source=rest"
+        if len(specimens) > len(catalogue.labels) and any(run.columns.get("specimen") not in specimens for run in new):
+            situations["of a specimen that no labelled run has"] = "specimen-disjoint:shots=all"
+        for situation, protocol in situations.items():
+            (row,) = self._rows(dataset, catalogue, protocol, [method])
+            if row.header.status == "ok":
+                yield expectation(situation, row)
+
+    def _judge(
+        self, catalogue: Catalogue, originals: dict[str, Run], recordings: Sequence[Recording], method: Method
+    ) -> dict[str, Verdict]:
+        # A view depends on the shortest run and on whether all have a tachometer, and one new recording
+        # must not change another's verdict. So those that differ in either are put to a fit of their own.
+        shortest, batches = min(run.samples for run in catalogue.runs), dict[object, dict[str, Run]]()
+        for each in recordings:
+            query = each.as_query(catalogue)
+            originals = originals | {query.id: each.run}
+            batches.setdefault((min(query.samples, shortest), catalogue.tacho in query.lacks), {})[query.id] = query
+        view = {"window": catalogue.windowing.length, "windows": catalogue.windowing.count or "all"}
+        jobs = []
+        for queries in batches.values():
+            both = Selection(source=self.dataset).showing(
+                catalogue.keep([*catalogue.runs, *queries.values()]), originals
+            )
+            jobs += [Job(both, NewAgainstLabelled(), each, **(self.options | view)) for each in (method, Familiarity())]
+        rows = [row for (row,) in self.runner.execute(jobs)]
+        for row in rows:
+            if row.header.status != "ok":
+                raise InputError(f"{row.header.variant} cannot diagnose these recordings. {row.header.reason}")
+        return {
+            id: verdict for pair in zip(rows[::2], rows[1::2], strict=True) for id, verdict in verdicts(*pair).items()
+        }
+
+
+def _without(catalogue: Catalogue, new: Sequence[Run]) -> Catalogue:
+    """A recording that is asked about is never fitted on, even where it lies among the labelled ones."""
+
+    def places(run: Run) -> set[object]:
+        return {(file.path.resolve(), file.member) for file in run.files}
+
+    asked = set[object]().union(*map(places, new))
+    kept = [run for run in catalogue.runs if asked.isdisjoint(places(run))]
+    if not kept:
+        raise InputError(
+            "Every labelled run is among those to diagnose, which leaves none to fit on. Name only the new."
+        )
+    return catalogue.keep(kept, f"Not fitted on, as they are to be diagnosed: {len(catalogue.runs) - len(kept)} runs.")
+
+
+def _agreeing_on_speed(catalogue: Catalogue, recordings: list[Recording]) -> tuple[Catalogue, list[Recording]]:
+    """A method that is scored with speeds must be given them afterwards too."""
+    speeds = {run.speed_rpm for run in catalogue.runs}
+    if speeds == {None} or all(each.run.speed_rpm or each.error or each.unlike for each in recordings):
+        return catalogue, recordings
+    if len(speeds) == 1 and (speed := speeds.pop()):
+        given = [
+            replace(each, run=replace(each.run, columns={"speed_rpm": speed, **each.run.columns}))
+            for each in recordings
+        ]
+        note = f"New recordings that state no speed are taken to be at {speed:g} rpm, like all the labelled ones."
+        return replace(catalogue, notes=(*catalogue.notes, note)), given
+    runs = [replace(run, columns={k: v for k, v in run.columns.items() if k != "speed_rpm"}) for run in catalogue.runs]
+    note = "A new recording states no speed, so no method was given any. Some do better with it: see --speed-rpm."
+    return replace(catalogue, runs=tuple(runs), notes=(*catalogue.notes, note)), recordings
+
+
+def _at_new_speeds(catalogue: Catalogue, new: Sequence[Run]) -> list[str]:
+    known = {run.speed_rpm for run in catalogue.runs if run.speed_rpm}
+    return [
+        run.id
+        for run in new
+        if run.speed_rpm and known and all(abs(run.speed_rpm - speed) > SAME_SPEED * abs(speed) for speed in known)
+    ]
+
+
+def _caveats(catalogue: Catalogue, recordings: Sequence[Recording]) -> Iterator[str]:
+    rate = catalogue.runs[0].sample_rate
+    if assumed := [each.run.id for each in recordings if each.assumed_rate]:
+        yield f"Taken to be at the labelled runs' {rate:g} Hz, as they state no rate: {some(assumed, 3)}."
+    if resampled := [each.run.id for each in recordings if not same_rate(each.run.sample_rate, rate)]:
+        yield f"Resampled to {rate:g} Hz: {some(resampled, 3)}."
+    if beyond := _at_new_speeds(catalogue, [each.run for each in recordings]):
+        yield f"At a speed that no labelled run has: {some(beyond, 3)}."
+    if all(len({run.columns.get("specimen") for run in runs}) == 1 for runs in catalogue.classes.values()):
+        yield "No state is known to have two specimens, so expect less for another machine, or another damaged part."
+
+
+def _macro_f1(row: Row) -> float:
+    found = estimate(row, "macro_f1")
+    return found.mean if found else 0.0

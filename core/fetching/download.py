@@ -1,0 +1,120 @@
+"""A release's files, downloaded so that an interruption loses nothing and a damaged file is never used."""
+
+import hashlib
+import shutil
+import time
+from collections.abc import Callable
+from pathlib import Path, PurePosixPath, PureWindowsPath
+
+import httpx
+
+from rigbench.contracts.release import Download, Release
+from rigbench.errors import InputError
+
+Progress = Callable[[Download, int], None]
+"""Told how many bytes of a file are on disk."""
+
+PAUSES_S = (1.0, 4.0)
+"""Before each further try of a download that has stopped advancing."""
+_PASSING = (408, 429, 500, 502, 503, 504)
+
+
+def download_release(release: Release, folder: Path, progress: Progress) -> None:
+    """Put all the files in `folder`. Until each one has passed its checksum, none of the new ones is seen there."""
+    for download in release.downloads:
+        if {PurePosixPath(download.name).name, PureWindowsPath(download.name).name} != {download.name} - {"", ".."}:
+            raise InputError(f"A download's name must be a bare file name, not {download.name!r}.")
+    incoming = folder / ".incoming" / release.name
+    by_hand = f"You can also download it from {release.page} into {folder}"
+    try:
+        missing = [download for download in release.downloads if not _in_place(download, folder, progress)]
+        incoming.mkdir(parents=True, exist_ok=True)
+        _require_room(sum(download.size - _size(incoming / download.name) for download in missing), folder)
+        with httpx.Client(follow_redirects=True, timeout=60, headers={"Accept-Encoding": "identity"}) as client:
+            for download in missing:
+                _complete(client, download, incoming / download.name, progress)
+        for download in missing:
+            (incoming / download.name).replace(folder / download.name)
+        shutil.rmtree(incoming)
+    except _Failed as failure:
+        raise InputError(f"{failure} {by_hand}") from None
+    except OSError as error:
+        raise InputError(f"Cannot write to {folder}: {error.strerror}. RIGBENCH_DATA moves the downloads.") from None
+
+
+class _Failed(Exception):
+    pass
+
+
+def _in_place(download: Download, folder: Path, progress: Progress) -> bool:
+    path = folder / download.name
+    if not path.exists():
+        return False
+    if not _intact(download, path):
+        raise InputError(
+            f"{path} is already there, and is not this release's file. Move or delete it, and fetch again."
+        )
+    progress(download, download.size)
+    return True
+
+
+def _require_room(needed: int, folder: Path) -> None:
+    if needed > (free := shutil.disk_usage(folder).free):
+        raise InputError(
+            f"The download needs {needed / 1e9:.1f} GB, but {folder} has {free / 1e9:.1f} GB free. "
+            "Make room, or set RIGBENCH_DATA to a folder on another disk."
+        )
+
+
+def _complete(client: httpx.Client, download: Download, partial: Path, progress: Progress) -> None:
+    pauses, furthest = iter(PAUSES_S), _size(partial)
+    while _size(partial) < download.size:
+        try:
+            _continue(client, download, partial, progress)
+            cause = "the server stopped early"
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            cause = str(error) or type(error).__name__
+        if _size(partial) > furthest:
+            pauses, furthest = iter(PAUSES_S), _size(partial)
+        elif (pause := next(pauses, None)) is not None:
+            time.sleep(pause)
+        else:
+            raise _Failed(
+                f"Cannot download {download.url} ({cause}). What has arrived is kept, and fetching again resumes it."
+            )
+    progress(download, download.size)
+    if not _intact(download, partial):
+        partial.unlink()
+        raise _Failed(f"{download.name} arrived with the wrong checksum, and is deleted. Fetch it again.")
+
+
+def _continue(client: httpx.Client, download: Download, partial: Path, progress: Progress) -> None:
+    have = _size(partial)
+    with client.stream("GET", download.url, headers={"Range": f"bytes={have}-"} if have else {}) as response:
+        status = f"{response.status_code} {response.reason_phrase}"
+        if response.status_code in _PASSING:
+            raise httpx.HTTPError(status)
+        if not response.is_success:
+            raise _Failed(f"{download.url} answered {status}. The file may have moved.")
+        resumed = response.status_code == httpx.codes.PARTIAL_CONTENT
+        have *= resumed  # A server that does not resume sends all of it.
+        in_place = not resumed or response.headers.get("Content-Range", "").startswith(f"bytes {have}-")
+        length = response.headers.get("Content-Length")
+        is_page = response.headers.get("Content-Type", "").startswith("text/html")
+        if not in_place or (is_page and not length) or (length and not resumed and int(length) != download.size):
+            raise _Failed(f"{download.url} sent something other than the {download.size:,} bytes of {download.name}.")
+        with partial.open("ab" if resumed else "wb") as stream:
+            for chunk in response.iter_bytes():
+                have += stream.write(chunk)
+                progress(download, min(have, download.size))
+                if have > download.size:
+                    return
+
+
+def _intact(download: Download, path: Path) -> bool:
+    with path.open("rb") as stream:
+        return _size(path) == download.size and hashlib.file_digest(stream, "sha256").hexdigest() == download.sha256
+
+
+def _size(path: Path) -> int:
+    return path.stat().st_size if path.exists() else 0

@@ -1,0 +1,117 @@
+"""What shows only when runs are compared: copies, overlaps, and mixed channels, rates and units."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from statistics import median_low
+from typing import TypeVar
+
+import numpy as np
+
+from rigbench.contracts.catalogue import Run, some
+from rigbench.data.settling import same_rate
+from rigbench.inspection.findings import Finding
+from rigbench.inspection.overlaps import overlaps
+from rigbench.inspection.stretches import moment
+from rigbench.inspection.survey import Surveyed
+
+K = TypeVar("K", bound=Hashable)
+
+ODD_SCALE = 6.0
+"""The commonest slip, g for m/s², is a factor of 9.8."""
+ODD_CLASS_SCALE = 200.0
+"""A fault can raise the level tenfold or more, so a whole class must be this far out."""
+_EXPLANATIONS = ("speed_rpm", "load", "specimen")
+
+
+def comparisons(surveyed: Sequence[Surveyed]) -> list[Finding]:
+    """Of runs that could be read."""
+    runs = [each.run for each in surveyed]
+    return [*_copies(surveyed), *_channels(runs), *_rates(runs), *_units(surveyed)]
+
+
+def grouped(runs: Iterable[Run], key: Callable[[Run], K]) -> dict[K, list[Run]]:
+    groups: dict[K, list[Run]] = {}
+    for run in runs:
+        groups.setdefault(key(run), []).append(run)
+    return groups
+
+
+def _ids(runs: Iterable[Run]) -> tuple[str, ...]:
+    return tuple(run.id for run in runs)
+
+
+def _copies(surveyed: Sequence[Surveyed]) -> Iterator[Finding]:
+    runs = {each.run.id: each.run for each in surveyed}
+    repeats = set()
+    for alike in grouped(runs.values(), lambda run: run.identity).values():
+        if len(alike) > 1:
+            labels = sorted({run.label for run in alike})
+            effect = f"labelled {some(labels)}. Remove the wrong one" if labels[1:] else "which count as one run"
+            repeats.update(_ids(alike[1:]))
+            yield Finding("duplicate", _ids(alike), f"the same samples, {effect}")
+    for shared in overlaps([marks for each in surveyed if each.run.id not in repeats for marks in each.anchors]):
+        a, b = runs[shared.first], runs[shared.second]
+        if shared.samples == a.samples == b.samples:
+            yield Finding("duplicate", (a.id, b.id), "the same signal, rescaled, rounded or edited. Remove one")
+        else:
+            starts = f"{moment(shared.first_start, a.sample_rate)} and {moment(shared.second_start, b.sample_rate)}"
+            detail = (
+                f"they share {shared.samples:,} samples, from {starts}. Keep one, or trim them and give both one `run`"
+            )
+            yield Finding("overlap", (a.id, b.id), detail)
+
+
+def _channels(runs: Sequence[Run]) -> Iterator[Finding]:
+    nowhere = set.intersection(*(set(run.lacks) for run in runs)) if runs else set()
+    for lacks, members in grouped(runs, lambda run: tuple(sorted(set(run.lacks) - nowhere))).items():
+        if lacks:
+            yield Finding("channels", _ids(members), "not recorded here, unlike in other runs", lacks)
+
+
+def _rates(runs: Sequence[Run]) -> Iterator[Finding]:
+    counts = Counter(run.sample_rate for run in runs if run.sample_rate)
+    usual = min(counts, key=lambda rate: (-counts[rate], rate), default=0.0)
+    for rate, members in grouped(runs, lambda run: run.sample_rate).items():
+        if not rate:
+            yield Finding("sample rate", _ids(members), "stated nowhere. Give it as sample_rate_hz in a runs.csv")
+        elif not same_rate(rate, usual):
+            yield Finding("sample rate", _ids(members), f"{rate:g} Hz, where most runs have {usual:g} Hz")
+
+
+def _units(surveyed: Sequence[Surveyed]) -> Iterator[Finding]:
+    """Runs whose level neither their class nor their condition explains."""
+    odd: dict[str, dict[str, float]] = {}
+    for channel in sorted({name for each in surveyed for name in each.spreads}):
+        having = [each for each in surveyed if 0 < each.spreads.get(channel, 0) < np.inf]
+        runs, levels = [each.run for each in having], np.log([each.spreads[channel] for each in having])
+        if len(runs) < 3:
+            continue
+        residuals, overall = _unexplained(runs, levels), levels - median_low(levels.tolist())
+        for run, residual, level in zip(runs, residuals, overall, strict=True):
+            if abs(residual) > np.log(ODD_SCALE):
+                odd.setdefault(run.id, {})[channel] = residual
+            elif abs(level) > np.log(ODD_CLASS_SCALE):
+                odd.setdefault(run.id, {})[channel] = level
+    for id, factors in odd.items():
+        factor = np.exp(median_low(factors.values()))
+        level = f"{factor:.3g} times" if factor > 1 else f"1/{1 / factor:.3g} of"
+        yield Finding("units", (id,), f"{level} the level of similar runs: another unit or gain?", tuple(factors))
+
+
+def _unexplained(runs: Sequence[Run], levels: np.ndarray) -> np.ndarray:
+    """Tukey's median polish by label and condition. A group too small to outvote one odd run explains nothing."""
+    position = {run.id: index for index, run in enumerate(runs)}
+    factors = [grouped(runs, lambda run: run.label).values()]
+    factors += [grouped(runs, lambda run: run.columns.get(name)).values() for name in _EXPLANATIONS]  # noqa: B023
+    groups = [
+        [position[run.id] for run in members]
+        for index, factor in enumerate(factors)
+        for members in factor
+        if index == 0 or len(members) >= 3
+    ]
+    residuals = levels - median_low(levels.tolist())
+    for rows in groups * 3:
+        ordered = np.sort(residuals[rows])
+        # Where a group is split in half, side with the half that is nearer the rest of the data.
+        residuals[rows] -= min(ordered[(len(rows) - 1) // 2], ordered[len(rows) // 2], key=abs)
+    return residuals

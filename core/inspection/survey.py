@@ -1,0 +1,68 @@
+"""One pass over every recording, which keeps only a little of each."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import xxhash
+
+from rigbench.contracts.catalogue import Catalogue, Run
+from rigbench.contracts.dataset import Dataset, Signal
+from rigbench.errors import InputError, NoSampleRate
+from rigbench.inspection.findings import Finding, Kind
+from rigbench.inspection.overlaps import Anchors, anchors
+from rigbench.inspection.stretches import defects
+
+EXCERPT = 2**16
+"""Samples that the figures are drawn from."""
+MOST_CHANNELS = 3
+"""That are drawn, and searched for overlaps."""
+
+
+@dataclass(frozen=True)
+class Surveyed:
+    """`run` has its length, its identity and its rate, which stays 0 where nothing tells. Unread, it has no samples."""
+
+    run: Run
+    findings: list[Finding]
+    spreads: dict[str, float] = field(default_factory=dict)
+    """Each channel's standard deviation."""
+    anchors: list[Anchors] = field(default_factory=list)
+    excerpt: dict[str, np.ndarray] = field(default_factory=dict)
+
+
+def survey(dataset: Dataset, catalogue: Catalogue, run: Run, drawn: bool) -> Surveyed:
+    """The catalogue's default channels are the ones to draw, and to search for overlaps."""
+    try:
+        signal, rate = _load(dataset, run)
+    except InputError as error:
+        return Surveyed(run, [Finding("unreadable", (run.id,), str(error))])
+    kinds, samples = {channel.name: channel.kind for channel in catalogue.channels}, signal.values.shape[1]
+    found: dict[tuple[Kind, str], list[str]] = {}
+    spreads, marks, excerpt, identity = {}, [], {}, xxhash.xxh3_128()
+    for name in sorted(signal.channels):
+        x = np.ascontiguousarray(signal.values[signal.channels.index(name)], dtype=np.float64)
+        identity.update(x.data)
+        for defect in defects(x, kinds.get(name, "other"), rate):
+            found.setdefault(defect, []).append(name)
+        finite = x if np.isfinite(x).all() else x[np.isfinite(x)]
+        if len(finite) and finite.min() < finite.max() and kinds.get(name) != "tacho":
+            spreads[name] = float(finite.std())
+        if name in catalogue.default_channels[:MOST_CHANNELS]:
+            marks.append(anchors(run.id, x))
+            if drawn:
+                # A third of the way in, since runs often start and end at rest.
+                excerpt[name] = x[max(0, samples - EXCERPT) // 3 :][:EXCERPT].copy()
+    findings = [Finding(kind, (run.id,), detail, tuple(names)) for (kind, detail), names in found.items()]
+    if timing := getattr(signal, "timing", ""):
+        findings.append(Finding("missing", (run.id,), timing))
+    lacks = tuple(name for name in kinds if name not in signal.channels)
+    measured = replace(run, sample_rate=rate, samples=samples, identity=identity.hexdigest(), lacks=lacks)
+    return Surveyed(measured, findings, spreads, marks, excerpt)
+
+
+def _load(dataset: Dataset, run: Run) -> tuple[Signal, float]:
+    try:
+        signal = dataset.load(run)
+    except NoSampleRate:
+        return dataset.load(replace(run, sample_rate=1.0)), 0.0
+    return signal, float(run.sample_rate or signal.sample_rate)
