@@ -50,7 +50,7 @@ class Registry:
                 self._add(origin, module)
             except Exception as error:
                 self._note_broken(module.__name__, error)
-        paths = {Path(file).expanduser().resolve(): Path(file) for file in _several(files)}
+        paths = {Path(file).expanduser().resolve(): Path(file) for file in several(files)}
         for resolved, path in paths.items():
             try:
                 module = discovery.from_file(path.expanduser())
@@ -96,7 +96,7 @@ class Registry:
         """The plugin of `base`'s kind that a text, a spec or, for a dataset, a bare path stands for."""
         if isinstance(given, base):
             return given
-        if base.kind == "dataset" and self._is_path(given):
+        if base.kind == "dataset" and self.is_path(given):
             path = Path(typing.cast(str, given)).expanduser()
             return typing.cast(P, self._recognise(path))
         spec = parse(given) if isinstance(given, str) else given
@@ -167,7 +167,8 @@ class Registry:
                 return result.expanduser() if isinstance(result, Path) else result
         raise InputError(f"{entry.name}: {key}={value} is not valid. {'. Or: '.join(dict.fromkeys(problems))}.")
 
-    def _is_path(self, given: object) -> bool:
+    def is_path(self, given: object) -> bool:
+        """Whether a dataset is given as a bare path."""
         if not isinstance(given, str):
             return isinstance(given, os.PathLike)
         name = given.partition(":")[0]
@@ -242,7 +243,7 @@ def _duplicate(entries: Sequence[Entry]) -> str:
     )
 
 
-def _several(files: Iterable[str | os.PathLike[str]]) -> Iterable[str | os.PathLike[str]]:
+def several(files: Iterable[str | os.PathLike[str]]) -> Iterable[str | os.PathLike[str]]:
     return [files] if isinstance(files, str | os.PathLike) else files
 
 

@@ -2,8 +2,10 @@
 
 import inspect
 import pkgutil
+import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import field
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -33,6 +35,8 @@ class Sklearn(Method):
             path = self.estimator if isinstance(self.estimator, str) else str(self.estimator.get("name"))
             if "." not in path or not all(part.isidentifier() for part in path.split(".")):
                 raise InputError(f"Give the estimator's whole import path, as in sklearn.svm.SVC, not {path!r}.")
+            if (package := path.partition(".")[0]) not in sys.modules and not find_spec(package):
+                raise InputError(f"There is no package {package}. Check the spelling, install it, or set PYTHONPATH.")
         elif not isinstance(self.estimator, LiveEstimator):
             self.estimator = LiveEstimator(self.estimator)
 
