@@ -21,6 +21,11 @@ from rigbench.runner.runner import Execution, Runner
 
 PathLike = str | os.PathLike[str]
 BASES: dict[str, type[Plugin]] = {base.kind: base for base in (Method, Dataset, Protocol, Features)}
+OTHER_DATA = {
+    **dict.fromkeys(("method", "features"), "\nTo check it on other kinds of channel, give --channels."),
+    "protocol": "\nTo check it on other data, give -d.",
+    "dataset": "",
+}
 
 
 def check(
@@ -49,8 +54,7 @@ def check(
         data = easy if dataset is None else registry.build(Dataset, dataset)
         verdicts = tuple(_verdicts(subject, registry, easy, data, jobs))
         if verdicts[0].status == "skipped":
-            option = "-d DATASET" if isinstance(subject, Protocol) else "--channels KIND,KIND"
-            raise InputError(f"{subject.name} cannot be checked: {verdicts[0].message} For other data, give {option}.")
+            raise InputError(f"{subject.name} cannot be checked: {verdicts[0].message}{OTHER_DATA[subject.kind]}")
         reports.append(Report(subject.kind, spell(subject.spec()), verdicts))
     failed = [str(report) for report in reports if report.having("failed")]
     if failed and raise_on_failure:

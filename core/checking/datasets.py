@@ -9,6 +9,7 @@ from rigbench.checking.verdicts import Check, require
 from rigbench.contracts.catalogue import Catalogue, Run, some
 from rigbench.contracts.dataset import Dataset, Signal
 from rigbench.data.measuring import measured
+from rigbench.errors import InputError, Skip
 
 
 @dataclass
@@ -17,7 +18,10 @@ class Trial:
 
     @cached_property
     def catalogue(self) -> Catalogue:
-        return self.dataset.catalogue()
+        try:
+            return self.dataset.catalogue()
+        except InputError as error:  # The dataset has refused its input, which is no fault of its own.
+            raise Skip(str(error)) from None
 
     @cached_property
     def samples(self) -> list[tuple[Run, Signal]]:

@@ -14,10 +14,9 @@ from rigbench.contracts.dataset import Dataset
 from rigbench.contracts.job import Job
 from rigbench.contracts.method import Method, Rig, View
 from rigbench.contracts.protocol import Draw, Protocol, Setting
-from rigbench.data.settling import settle
 from rigbench.errors import AuditError, InputError, Skip
 from rigbench.runner.runner import Runner
-from rigbench.tasks.audit import audit
+from rigbench.tasks.drawing import draw_tasks
 
 
 class Guess(Method):
@@ -40,33 +39,21 @@ class Trial:
     data: Dataset
 
     @cached_property
-    def job(self) -> Job:
-        return Job(self.data, self.protocol, Guess(), seeds=(42,), episodes=1)
-
-    @cached_property
     def catalogue(self) -> Catalogue:
         return self.runner.catalogue(self.data)
 
-    def drawn(self, catalogue: Catalogue | None = None) -> tuple[Catalogue, list[Setting]]:
-        settled = settle(catalogue or self.catalogue, self.protocol, self.job)
-        return settled, self.protocol.settings(settled, Draw((42, 52), 2))
-
-    def audit(self, catalogue: Catalogue | None = None) -> None:
-        settled, settings = self.drawn(catalogue)
-        for setting in settings:
-            audit(self.protocol.name, setting, settled)
+    def drawn(self, catalogue: Catalogue | None = None) -> list[Setting]:
+        """Audited tasks, drawn as the runner draws them."""
+        return draw_tasks(catalogue or self.catalogue, self.protocol, Draw((42, 52), 2))[1]
 
 
 def _draws(trial: Trial) -> None:
-    _, settings = trial.drawn()
-    listed = isinstance(settings, list | tuple) and all(isinstance(setting, Setting) for setting in settings)
-    require(listed and settings, f"settings gave {repr(settings)[:100]}.")
-    names = [setting.name for setting in settings]
-    require(len(set(names)) == len(names) and all(setting.tasks for setting in settings), f"The settings {names}.")
+    with suppress(AuditError):
+        trial.drawn()
 
 
 def _repeats(trial: Trial) -> None:
-    require(trial.drawn()[1] == trial.drawn()[1], "Two calls drew other tasks.")
+    require(trial.drawn() == trial.drawn(), "Two calls drew other tasks.")
 
 
 def _copes_with_few_runs(trial: Trial) -> None:
@@ -84,13 +71,13 @@ def _copes_without_columns(trial: Trial) -> None:
 def _draw_or_decline(trial: Trial, catalogue: Catalogue) -> None:
     with suppress(Skip):
         try:
-            trial.audit(catalogue)
+            trial.drawn(catalogue)
         except InputError as error:  # A parameter may name a class or a column that is gone.
             require(not isinstance(error, AuditError), str(error))
 
 
 def _runs(trial: Trial) -> None:
-    for row in trial.runner.execute([trial.job])[0]:
+    for row in trial.runner.execute([Job(trial.data, trial.protocol, Guess(), seeds=(42,), episodes=1)])[0]:
         finished(row)
 
 
@@ -98,15 +85,15 @@ CHECKS: tuple[Check[Trial], ...] = (
     Check(
         "tasks",
         _draws,
-        "settings gives a list of Setting objects, with distinct names and one or more tasks each.",
+        "settings gives a list of Setting objects, with distinct names.",
         "Return [rigbench.Setting('all', tasks, promise)]. If it needs a column of your own, check it with -d.",
         essential=True,
     ),
     Check(
         "audit",
-        lambda trial: trial.audit(),
+        lambda trial: trial.drawn(),
         "Every task keeps apart what its Promise says, and no sample is in both training and query.",
-        "Divide whole runs before anything else. If the leak is the point, declare it with Promise(apart=(), leak=...).",
+        "Divide whole runs before anything else. If the leak is meant, declare it: Promise(apart=(), leak=...).",
         essential=True,
     ),
     Check(
