@@ -2,7 +2,7 @@
 
 import dataclasses
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, ClassVar, dataclass_transform
 
@@ -66,6 +66,16 @@ class Plugin:
         return core_schema.with_info_plain_validator_function(
             lambda value, info: info.context.build(cls, value)  # type: ignore[union-attr]
         )
+
+
+def plugins_within(value: Any) -> Iterator[Plugin]:
+    """The plugins in a value, and those among their parameters, at any depth."""
+    if isinstance(value, Plugin):
+        yield value
+        value = value.parameters()
+    if isinstance(value, Mapping | list | tuple):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from plugins_within(item)
 
 
 def plain(value: Any) -> Any:

@@ -37,6 +37,11 @@ def _with_channels(catalogue: Catalogue, wanted: Sequence[str] | None) -> Catalo
         chosen += named or alike
     # In the dataset's order, so that the order of flags changes nothing.
     ordered = tuple(c.name for c in catalogue.channels if c.name in chosen) if wanted else tuple(chosen)
+    often_absent = Counter(name for run in catalogue.runs for name in run.lacks if name in ordered and not wanted)
+    dropped = [name for name, count in often_absent.items() if count > FEW * len(catalogue.runs)]
+    if 0 < len(dropped) < len(ordered):
+        ordered = tuple(name for name in ordered if name not in dropped)
+        catalogue = replace(catalogue, notes=(*catalogue.notes, f"Not used, as many runs lack them: {some(dropped)}."))
     lacking = [run for run in catalogue.runs if set(run.lacks) & set(ordered)]
     missing = some(sorted({name for run in lacking for name in run.lacks if name in ordered}))
     if len(lacking) > FEW * len(catalogue.runs):

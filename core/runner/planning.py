@@ -13,11 +13,13 @@ from rigbench.contracts.dataset import Dataset
 from rigbench.contracts.features import Features
 from rigbench.contracts.job import Job
 from rigbench.contracts.method import Analysis, Context, Method, Needs, Pretrainer
+from rigbench.contracts.plugin import Plugin, plugins_within
 from rigbench.contracts.protocol import ROLES, Grant, Protocol, Setting, Task
 from rigbench.contracts.row import Header, task_to_json
 from rigbench.data.cutting import Cut, covered, rig_of
 from rigbench.data.measuring import data_id
 from rigbench.errors import InputError, Skip
+from rigbench.registry.hooks import HOOKS
 from rigbench.registry.registry import Registry
 from rigbench.registry.spec import spell
 from rigbench.runner.units import Trouble
@@ -213,7 +215,6 @@ class Planner:
     ) -> Header:
         spec, draw = method.spec(), job.draw
         specs = {"-d": spell(data.dataset.spec()), "-p": spell(protocol.spec()), "-m": spell(spec)}
-        files = [self._registry.files.get(type(item).__module__) for item in (data.dataset, protocol, method)]
         flags = {
             "--channels": ",".join(job.channels or ()),
             "--window": job.window,
@@ -222,7 +223,7 @@ class Planner:
             "--episodes": job.episodes,
             "--budget": job.budget != "full" and job.budget,
         }
-        words = [word for file in dict.fromkeys(files) if file for word in ("--plugin", file)]
+        words = [word for file in self._plugin_files(data.dataset, protocol, method) for word in ("--plugin", file)]
         words += [word for flag, value in (specs | flags).items() if value for word in (flag, str(value))]
         analyses = tuple(spell(analysis.spec()) for analysis in job.analyses)
         view = (catalogue.default_channels, catalogue.windowing)
@@ -247,6 +248,12 @@ class Planner:
             simulated=catalogue.simulated,
             command=shlex.join(["bench", "run", *words, *(["--dev"] if job.dev else [])]),
         )
+
+    def _plugin_files(self, *plugins: Plugin) -> list[str]:
+        """The names of the plugin files that register any of these, or of their members."""
+        used = {(item.kind, item.name) for item in plugins_within(plugins)}
+        origins = {e.origin for kind in HOOKS for e in self._registry.entries(kind) if (kind, e.name) in used}
+        return [name for name in self._registry.files.values() if name in origins]
 
     def _described(self, header: Header, tasks: Tasks, recipe: Recipe) -> Header:
         """The header, with what the recipe adds to it."""

@@ -12,7 +12,7 @@ from typing import Any
 import xxhash
 
 from rigbench.contracts.files import files_in
-from rigbench.contracts.plugin import Plugin
+from rigbench.contracts.plugin import Plugin, plugins_within
 from rigbench.registry.discovery import FILE_PREFIX
 from rigbench.store.cache import slot
 from rigbench.store.digest import digest
@@ -58,7 +58,7 @@ class Fingerprints:
             return None
 
     def code(self, plugin: Plugin) -> Code | None:
-        plugins = list(_within(plugin))
+        plugins = list(plugins_within(plugin))
         classes = {cls for item in plugins for cls in type(item).__mro__[:-1]}
         if any(cls.__module__ == "__main__" or "<locals>" in cls.__qualname__ for cls in classes):
             return None  # What such a class closes over is in no file.
@@ -160,15 +160,6 @@ def _locate(name: str) -> Path | None:
     stems = [Path(folder, *parts[loaded:]) for folder in folders]
     files = (file for stem in stems for file in (stem / "__init__.py", stem.with_name(f"{stem.name}.py")))
     return next(filter(Path.is_file, files), None)
-
-
-def _within(value: Any) -> Iterator[Plugin]:
-    if isinstance(value, Plugin):
-        yield value
-        value = value.parameters()
-    if isinstance(value, Mapping | list | tuple):
-        for item in value.values() if isinstance(value, Mapping) else value:
-            yield from _within(item)
 
 
 def _exact(value: Any, paths: bool) -> Any:

@@ -1,0 +1,30 @@
+"""Macro-F1 beside the plain script's, which is an independent reference, on two real rigs and any further folders."""
+
+import json
+import sys
+import tempfile
+from itertools import product
+from pathlib import Path
+
+from timing import BENCH, SHARED, timed
+
+
+def main() -> None:
+    rigs = [SHARED / "data/gearbox-spur", SHARED / "data/bearing-speeds", *(Path(a).absolute() for a in sys.argv[1:])]
+    figures = {}
+    for rig, protocol, method in product(rigs, ("run-disjoint", "cross-speed"), ("xgboost", "random-forest")):
+        both = [rig, "--protocol", protocol, "--method", method, "--jobs", 2]
+        with tempfile.TemporaryDirectory() as folder:
+            script = timed([sys.executable, SHARED / "baseline/plain_study.py", *both], Path(folder))
+            ours = timed([BENCH, "run", "--json", "--dataset", *both], Path(folder))
+        figures[f"{rig.name} {protocol} {method}"] = {
+            "script": round(script.json()["macro_f1"], 5),
+            "rigbench": round(ours.json()[0]["macro_f1"], 5),
+            "script_seconds": round(script.seconds, 1),
+            "rigbench_seconds": round(ours.seconds, 1),
+        }
+    print(json.dumps(figures))
+
+
+if __name__ == "__main__":
+    main()
