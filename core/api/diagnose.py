@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from rigbench.api._pages import write_named
-from rigbench.api.run import _listed, _methods
+from rigbench.api.run import choose_methods, listed
 from rigbench.contracts.catalogue import Run
 from rigbench.contracts.dataset import Dataset
 from rigbench.contracts.job import Job
@@ -47,12 +47,12 @@ def diagnose(
     for name, value in {"speed_rpm": speed_rpm, "sample_rate": sample_rate}.items():
         if value is not None and not 0 < value < math.inf:
             raise InputError(f"`{name}` must be a number above 0, not {value}.")
-    registry = Registry(_listed(plugins))
-    labelled, candidates = registry.build(Dataset, dataset), _methods(registry, _listed(methods))
+    registry = Registry(listed(plugins))
+    labelled, candidates = registry.build(Dataset, dataset), choose_methods(registry, listed(methods))
     stated = {"speed_rpm": speed_rpm} if speed_rpm else {}
     runs = [
         replace(run, columns={**stated, **run.columns}, sample_rate=run.sample_rate or sample_rate or 0.0)
-        for run in _new_runs(labelled, [Path(path).expanduser() for path in _listed(new)])
+        for run in _new_runs(labelled, [Path(path).expanduser() for path in listed(new)])
     ]
     chosen = tuple(channels.split(",") if isinstance(channels, str) else channels or ()) or None
     options = {"channels": chosen, "window": window, "windows": windows, "budget": budget or "full"}

@@ -78,12 +78,12 @@ def run(
     A dataset may also be a path, and a method a scikit-learn-style estimator. With `out=None`,
     nothing is written but the cache.
     """
-    registry = Registry(_listed(plugins))
+    registry = Registry(listed(plugins))
     for module, why in registry.broken.items():
         log.warning("The plugin %s failed to load, and is left out: %s", module, why)
     asked: dict[str, Any] = {
-        "datasets": _listed(datasets),
-        "protocols": _listed(protocols),
+        "datasets": listed(datasets),
+        "protocols": listed(protocols),
         "channels": tuple(channels.split(",") if isinstance(channels, str) else channels or ()) or None,
         "window": window,
         "windows": windows,
@@ -91,14 +91,14 @@ def run(
         "episodes": episodes,
         "budget": budget,
     }
-    methods = _listed(methods)
+    methods = listed(methods)
     if suite:
         methods = _apply_suite(Path(suite), asked, methods)
     named_protocols = bool(asked["protocols"]) and "all" not in asked["protocols"]
     crossed = product(
         _datasets(registry, asked.pop("datasets")),
         _protocols(registry, asked.pop("protocols")),
-        _methods(registry, methods),
+        choose_methods(registry, methods),
     )
     options = {name: value for name, value in asked.items() if value is not None}
     wanted = [Job(dataset, protocol, method, dev=dev, **options) for dataset, protocol, method in crossed]
@@ -162,7 +162,7 @@ def _protocols(registry: Registry, given: Sequence[Any]) -> list[Protocol]:
     return leading + _chosen(registry, Protocol, given)
 
 
-def _methods(registry: Registry, given: Sequence[Any]) -> list[Method]:
+def choose_methods(registry: Registry, given: Sequence[Any]) -> list[Method]:
     def wrapped(item: Any) -> Any:
         if isinstance(item, str | dict | Plugin):
             return item
@@ -189,5 +189,5 @@ def _chosen(registry: Registry, base: Any, given: Sequence[Any]) -> list[Any]:
     return chosen
 
 
-def _listed(given: Any) -> list[Any]:
+def listed(given: Any) -> list[Any]:
     return [] if given is None else list(given) if isinstance(given, list | tuple) else [given]

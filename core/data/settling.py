@@ -21,12 +21,12 @@ def settle(
     catalogue: Catalogue, protocol: Protocol, channels: Sequence[str] | None, window: int | None, windows: Count
 ) -> Catalogue:
     """The catalogue that tasks are drawn from. Its runs' rates and lengths are those after resampling."""
-    catalogue = protocol.admit(_with_channels(catalogue, channels))
+    catalogue = protocol.admit(with_channels(catalogue, channels))
     settled = _with_windowing(_at_one_rate(catalogue), window, windows)
     return settled if len(settled.runs) == len(catalogue.runs) else protocol.admit(settled)
 
 
-def _with_channels(catalogue: Catalogue, wanted: Sequence[str] | None) -> Catalogue:
+def with_channels(catalogue: Catalogue, wanted: Sequence[str] | None) -> Catalogue:
     signals = [channel.name for channel in catalogue.channels if channel.name != catalogue.tacho]
     chosen = list(catalogue.default_channels or signals) if not wanted else []
     for word in wanted or ():

@@ -11,7 +11,7 @@ from rigbench.contracts.catalogue import Catalogue, Run, some
 from rigbench.contracts.dataset import Dataset
 from rigbench.contracts.document import Cell, Document, Section, Table
 from rigbench.contracts.protocol import Draw, Protocol
-from rigbench.data.settling import _with_channels
+from rigbench.data.settling import with_channels
 from rigbench.data.threads import in_threads
 from rigbench.errors import InputError, Skip
 from rigbench.inspection import figures
@@ -96,7 +96,7 @@ def inspected(dataset: Dataset, registry: Registry, channels: Sequence[str] | No
     if not listed.runs:
         raise InputError(" ".join([f"{listed.name or dataset.name} has no labelled runs.", *listed.notes]))
     runs = sorted(listed.runs, key=lambda run: run.id)
-    listed = _with_channels(replace(listed, runs=tuple(runs), name=listed.name or dataset.name), channels)
+    listed = with_channels(replace(listed, runs=tuple(runs), name=listed.name or dataset.name), channels)
     drawn, progress, surveyed = _typical(listed), Progress(), []
     try:
         for each in in_threads(lambda run: survey(dataset, listed, run, run.id in drawn), runs, threads):
