@@ -4,6 +4,8 @@ import re
 
 import numpy as np
 
+from rigbench.contracts.files import File
+from rigbench.errors import InputError
 from rigbench.plugins.shared.readers.names import is_index, is_time, kind, words
 from rigbench.plugins.shared.readers.table import Column, Place
 
@@ -56,13 +58,17 @@ def seconds(column: Column) -> np.ndarray | None:
     if values.dtype.kind == "O":
         times = np.array([_time_of_day(text) for text in values])
         # Only the time of day is read, so the order of day and month does not matter.
-        return np.unwrap(times, period=_HALF_DAY) if np.isfinite(times).all() else None
+        known = np.isfinite(times)
+        times[known] = np.unwrap(times[known], period=_HALF_DAY)
+        return times if known.any() else None
     if is_index(name):
         return None
     unit = column.unit or words(name).rpartition(" ")[2]
     scale = _SECONDS_BY_UNIT.get(unit.casefold())
     if scale is None and 1e9 < values[0] < 4e18:  # Since 1970, in the unit that makes it a date of this century.
         scale = next((scale for scale in (1, 1e-3, 1e-6, 1e-9) if 1e9 < values[0] * scale < 4e9), None)
+    if scale is None and 30_000 < values[0] < 60_000:  # A spreadsheet's days since 1900, or a day's seconds.
+        return None
     if scale is None and not column.unit and (values != np.round(values)).any():
         scale = 1
     return None if scale is None else (values.astype(float) - values[0]) * scale
@@ -78,7 +84,7 @@ def _time_of_day(text: str) -> float:
     return whole + float(f"0.{fraction or 0}") + int(milliseconds or 0) / 1000
 
 
-def sample_rate(column: Column, place: Place) -> tuple[float, str]:
+def sample_rate(file: File, column: Column, place: Place) -> tuple[float, str]:
     """The rate in hertz, or 0 and what is wrong with the clock, if anything is."""
     times = seconds(column)
     readings = column.values if times is None and column.values.dtype.kind in "fiu" else times
@@ -86,7 +92,10 @@ def sample_rate(column: Column, place: Place) -> tuple[float, str]:
         return 0.0, ""
     name = column.name or "the time"
     if not np.isfinite(readings).all():
-        return 0.0, f"{name} is missing at {place(int(np.isfinite(readings).argmin()))}"
+        at = int(np.isfinite(readings).argmin())
+        if isinstance(text := column.values[at], str) and text.lower() not in ("", "nan", "nat", "none", "null"):
+            raise InputError(f"{file}, {place(at)}: {text[:40]!r} in {name} is not a time. Correct or remove the row.")
+        return 0.0, f"{name} is missing at {place(at)}"
     steps = np.diff(readings.astype(float))
     if not (steps > 0).any():
         return 0.0, ""

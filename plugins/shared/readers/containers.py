@@ -174,7 +174,9 @@ def read_tdms(file: File, content: bytes) -> Table:
         if source.file_status.incomplete_final_segment:
             raise InputError(f"{file} is cut short in its last segment. Copy it again, or defragment it in LabVIEW.")
         channels = [channel for group in source.groups() for channel in group.channels() if len(channel) > 1]
-        check_size(file, len(channels), max(map(len, channels), default=0))
+        if not channels:
+            raise InputError(f"{file} holds no channel with samples. It may be cut short: copy it again.")
+        check_size(file, len(channels), max(map(len, channels)))
         distinct = len({channel.name for channel in channels}) == len(channels)
         named = {c.name if distinct else f"{c.group_name}/{c.name}": c for c in channels}
         columns = [Column(name, c[:], str(c.properties.get("unit_string", ""))) for name, c in named.items()]
@@ -222,7 +224,7 @@ def workbook_sheets(file: File, content: bytes) -> dict[str, bytes]:
     sheets = {}
     with _damage(file, "a workbook"):
         _check_packed(file, content)
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content), load_merged_cells=False)
         for name in workbook.sheet_names:
             sheet, text = workbook.get_sheet_by_name(name), io.StringIO()
             if sheet.start is None:

@@ -95,6 +95,8 @@ def _recording(file: File, table: Table) -> Recording:
         if column.values.dtype.kind == "f" and np.isnan(column.values[0]) and np.isnan(column.values).all():
             if column.name is None:
                 signals.append(column)  # Leaving it out would renumber the channels after it.
+            elif column.name:
+                remarks += (f"the column {column.name!r} is empty, and is left out",)
         elif len(table.columns) > 1 and clock.is_clock(column, leading=not signals):
             clocks.append(column)
         elif not is_text:
@@ -108,7 +110,7 @@ def _recording(file: File, table: Table) -> Recording:
     names = tuple(column.name or f"ch{number}" for number, column in enumerate(signals, 1))
     if twice := [name for name, uses in Counter(map(key, names)).items() if uses > 1]:
         raise InputError(f"{file} has two columns named {twice[0]!r}. Give each its own name.")
-    readings = [clock.sample_rate(column, table.place) for column in clocks]
+    readings = [clock.sample_rate(file, column, table.place) for column in clocks]
     rate = table.sample_rate or next((rate for rate, _ in readings if rate), 0.0)
     timing = "" if rate else next((flaw for _, flaw in readings if flaw), "")
     single = all(column.values.dtype == np.float32 for column in signals)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from rigbench.contracts.files import File
 from rigbench.errors import InputError
-from rigbench.plugins.shared.readers.names import is_unit
+from rigbench.plugins.shared.readers.names import is_unit, key
 from rigbench.plugins.shared.readers.table import check_size
 
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "gb18030")
@@ -17,8 +17,15 @@ MISSING = frozenset(("", "na", "n/a", "#n/a", "null", "none"))
 GROUPED = re.compile(r"-?[1-9][0-9]{0,2}[.,][0-9]{3}")
 """A number whose one mark may be a decimal mark or a thousands separator."""
 
+COMMENT = re.compile(r"\s*(?:#(?![A-Z/0]+[!?]|N/A|#+(?:[\t,;]|$))|%)")
+"""A spreadsheet's #DIV/0! and #### are broken values, not comments."""
+
+_THOUSANDS = re.compile(
+    r"-?[1-9][0-9]{0,2}(?:([.,])[0-9]{3}(?:\1[0-9]{3})*(?!\1)[.,][0-9]+|(?:([' \xa0\u202f])[0-9]{3})+(?:[.,][0-9]+)?)"
+)
 _DELIMITERS = "\t;|, "
 _SAMPLED_ROWS = 40
+_FRACTION = re.compile(r"(?<![\w.])\d*\.\d+(?![\w.])|(?<![\w,])\d+,\d+(?![\w,])")
 _WHOLE = re.compile(r"[-+]?[0-9]+")
 
 
@@ -54,6 +61,16 @@ def cells(line: str, delimiter: str) -> list[str]:
         return [line]
 
 
+def ungrouped(cell: str) -> str:
+    """A number without its thousands separators, where they cannot be decimal marks, as in 1,234.5."""
+    match = _THOUSANDS.fullmatch(cell)
+    return cell.replace(match[1] or match[2], "") if match else cell
+
+
+def _values(line: str, delimiter: str) -> list[str]:
+    return [ungrouped(cell) for cell in cells(line, delimiter)]
+
+
 def trimmed(row: Sequence[str]) -> list[str]:
     """The row without the empty cells that trailing separators make."""
     return list(row[: max((index + 1 for index, cell in enumerate(row) if cell), default=0)])
@@ -86,13 +103,15 @@ def find_layout(file: File, lines: Sequence[str]) -> Layout:
     if spaced and len(sample[-1].split()) == 1 and "," in sample[-1]:
         delimiter = _lone_comma(file, lines, sample)
     check_size(file, len(cells(sample[-1], delimiter)))
-    rows = [cells(line, delimiter) for line in sample]
+    rows = [_values(line, delimiter) for line in sample]
     columns = list(zip(*(row for row in rows if len(row) == len(rows[-1])), strict=True))
     if not any(NUMBER.fullmatch(cell) for column in columns for cell in column):
         raise _no_numbers(file)
     numeric = tuple(any(map(NUMBER.fullmatch, column)) or set(map(str.lower, column)) <= MISSING for column in columns)
     width = len(trimmed([max(column) for column in columns]))
-    start = next(index for index, line in enumerate(lines) if _is_sample(cells(line, delimiter), numeric, width))
+    starts = (index for index, line in enumerate(lines) if _is_sample(_values(line, delimiter), numeric, width))
+    if (start := next(starts, None)) is None:
+        raise _no_numbers(file)
     remarks: tuple[str, ...] = ()
     if _numbers_the_columns(lines[start:], delimiter):
         remarks = (f"line {start + 1} numbers the columns, and is taken for a header",) if width == 1 else ()
@@ -116,7 +135,7 @@ def _usual_rows(lines: Sequence[str]) -> list[str]:
     shapes: dict[str, list[str]] = {}
     found = 0
     for line in reversed(lines):
-        if re.search(r'(?:^|[\s,;|"])[-+\u2212]?\.?[0-9][0-9.eE+-]*(?:$|[\s,;|"])', line) and line[0] not in "#%":
+        if re.search(r'(?:^|[\s,;|"])[-+\u2212]?\.?[0-9][0-9.eE+-]*(?:$|[\s,;|"])', line) and not COMMENT.match(line):
             # Commas and spaces separate only where nothing stronger does.
             shape = re.sub(r"[^\t;|]", "", line) or re.sub(r'"[^"]*"|[^,]', "", line)
             spaced = all(map(NUMBER.fullmatch, line.split())) and not re.search(r"\t", line)
@@ -145,8 +164,8 @@ def _lone_comma(file: File, lines: Sequence[str], sample: Sequence[str]) -> str:
 
 
 def _is_sample(row: Sequence[str], numeric: Sequence[bool], width: int) -> bool:
-    numbers = [cell for cell, is_number in zip(row, numeric, strict=False) if is_number and cell.lower() not in MISSING]
-    return len(row) >= width and bool(numbers) and all(map(NUMBER.fullmatch, numbers))
+    numbers = [cell for cell, is_number in zip(row, numeric, strict=False) if is_number and cell]
+    return len(row) >= width and bool(numbers) and all(NUMBER.fullmatch(c) or c.lower() in MISSING for c in numbers)
 
 
 def _numbers_the_columns(lines: Sequence[str], delimiter: str) -> bool:
@@ -160,7 +179,11 @@ def _numbers_the_columns(lines: Sequence[str], delimiter: str) -> bool:
 
 def _header(file: File, above: Sequence[str], delimiter: str, numeric: Sequence[bool], width: int) -> list[list[str]]:
     """The row of names and the row of units, as far as there are any. Whatever is higher up is a title."""
-    filled = [(number, line) for number, line in enumerate(above, 1) if re.search(r"[^-=\s,;|\"#%]", line)]
+    filled = [
+        (number, line)
+        for number, line in enumerate(above, 1)
+        if re.search(r"[^-=\s,;|\"#%]", line) and not (COMMENT.match(line) and _FRACTION.search(line))
+    ]
     if not filled:
         return []
     number, line = filled[-1]
@@ -169,14 +192,19 @@ def _header(file: File, above: Sequence[str], delimiter: str, numeric: Sequence[
     if higher and len(numeric) >= len(higher[0]) >= max(width, len(nearest)) and _are_units(nearest):
         return [higher[0], [unit.strip("()[] ") for unit in nearest]]
     numbers = sum(bool(NUMBER.fullmatch(cell)) for cell in nearest)
-    is_comment = line.lstrip().startswith(("#", "%"))
+    is_comment = bool(COMMENT.match(line))
     fractions = any(NUMBER.fullmatch(cell) and not _WHOLE.fullmatch(cell) for cell in nearest)
-    if not is_comment and numbers and (NUMBER.fullmatch(nearest[0]) or (fits and fractions and delimiter != " ")):
+    is_setting = bool(re.search(r"[:=]\s*\S", line.replace("Unnamed: ", ""))) and len(nearest) <= 2
+    broken = line.startswith("#") or (
+        not is_setting and len(line.split()) <= 2 and _FRACTION.search(key(line))
+        if width == 1
+        else numbers and (NUMBER.fullmatch(nearest[0]) or (fits and fractions and delimiter != " "))
+    )
+    if broken and not is_comment:
         raise InputError(
             f"{file}, line {number}: {line.strip()[:60]!r} is neither a header nor a whole row of numbers. "
             "Correct it, or remove it."
         )
-    is_setting = bool(re.search(r"[:=]\s*\S", line.replace("Unnamed: ", ""))) and len(nearest) <= 2
     if fits and not is_setting and not (numbers and (delimiter == " " or width == 2)):
         return [nearest]
     if len(nearest) == width - 1 and line.startswith('"') and len(nearest) > 1:
@@ -190,7 +218,7 @@ def _header(file: File, above: Sequence[str], delimiter: str, numeric: Sequence[
 
 
 def _names(line: str, delimiter: str, width: int) -> list[str]:
-    line = re.sub(r"^\s*(?:#+|%+|//) *(?=[^\t,;|])", "", line)
+    line = re.sub(r"^\s*(?:#+|%+) *(?=[^\t,;|])", "", line)
     names = trimmed(cells(line, delimiter))
     if delimiter != " " or len(names) == width:
         return names

@@ -2,7 +2,6 @@
 
 import os
 import posixpath
-import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -122,7 +121,7 @@ class _Locator:
         if not self.zipped and os.path.isfile(self.root / name):
             return File(self.root / name)
         wanted = posixpath.normpath(posixpath.join(self.folder, name))
-        alike = self._index.get(_folded(wanted), {})
+        alike = self._index.get(key(wanted), {})
         if wanted in alike or len(alike) == 1:
             return alike.get(wanted) or next(iter(alike.values()))
         raise row.error(f"{name[:200]} does not exist in {self.root}. Restore it, or correct the row.")
@@ -132,12 +131,8 @@ class _Locator:
         index: dict[str, dict[str, File]] = {}
         for file in files_in(self.root):
             name = relative_name(file, self.root)
-            index.setdefault(_folded(name), {})[name] = file
+            index.setdefault(key(name), {})[name] = file
         return index
-
-
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
 
 
 def _level(row: Row, column: str) -> int:

@@ -1,6 +1,7 @@
 """What a column's name tells."""
 
 import re
+import unicodedata
 
 _KINDS = {
     "tacho": r"tach\w*|keyphas\w*|key phas\w*",
@@ -28,12 +29,16 @@ _BRACKET = re.compile(r"(.*?\S)\s*[(\[]([^()\[\]]*)[)\]]")
 
 def key(name: str) -> str:
     """The form in which names are compared: letter case and spacing do not count."""
-    return " ".join(name.split()).casefold()
+    return _plain(name).casefold()
+
+
+def _plain(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).split())
 
 
 def words(name: str) -> str:
     """`motorCurrent_A1` as `motor current a 1`."""
-    return " ".join(re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).casefold()
+    return " ".join(re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", _plain(name)))).casefold()
 
 
 def kind(name: str) -> str:
@@ -44,8 +49,8 @@ def kind(name: str) -> str:
 
 def split_unit(name: str) -> tuple[str, str]:
     """`Acc X (g)` as `Acc X` and `g`."""
-    match = _BRACKET.fullmatch(name.strip())
-    return (match[1], match[2].strip()) if match else (name.strip(), "")
+    match = _BRACKET.fullmatch(name := _plain(name))
+    return (match[1], match[2].strip()) if match else (name, "")
 
 
 def is_time(name: str) -> bool:

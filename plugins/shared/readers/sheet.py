@@ -4,13 +4,14 @@ import csv
 import io
 import math
 import re
+import unicodedata
 from dataclasses import dataclass
 
 from rigbench.contracts.files import File
 from rigbench.errors import InputError
 from rigbench.plugins.shared.readers.containers import workbook_sheets
 from rigbench.plugins.shared.readers.files import WORKBOOKS, suffix
-from rigbench.plugins.shared.readers.layout import GROUPED, NUMBER, cells, decode, sniff, trimmed
+from rigbench.plugins.shared.readers.layout import GROUPED, NUMBER, cells, decode, sniff, trimmed, ungrouped
 from rigbench.plugins.shared.readers.names import is_unit, words
 
 MAX_MANIFEST_BYTES = 2**26
@@ -41,11 +42,12 @@ class Row:
     def number(self, column: str) -> float | None:
         if not (text := self.cells.get(column, "")):
             return None
-        digits = re.sub(r"(?i)(?<=\d)[ \xa0\u202f'](?=\d{3}\b)|(?<=\d) ?(hz|rpm)$", "", text)
-        if GROUPED.fullmatch(digits) and (mark := digits[-4]) != self.decimal:
+        written = re.sub(r"(?i)(?<=\d) ?(hz|rpm)$", "", text)
+        digits = ungrouped(written)
+        if GROUPED.fullmatch(written) and (mark := digits[-4]) != self.decimal:
             raise self.error(
                 f"the {mark!r} in {column} {text} may be a thousands separator or a decimal mark. "
-                f"Write {digits.replace(mark, '')} or {digits}0."
+                f"Write {digits.replace(mark, '')}, or if it is a fraction, {digits}0."
             )
         value = float(digits.replace(",", ".").replace("\u2212", "-")) if NUMBER.fullmatch(digits) else math.nan
         if not math.isfinite(value):
@@ -104,11 +106,12 @@ def _rows(file: File, lines: list[str], start: int, delimiter: str) -> list[Row]
     if twice := [name for index, name in enumerate(names) if name and name in names[:index]]:
         raise InputError(f"{file}, line {start + 1}: two columns are named {twice[0]}. Rename or remove one.")
     body = [line.strip() + "\n" if delimiter == " " else line for line in lines[start + 1 :]]
-    reader = csv.reader(body, delimiter=delimiter if len(names) > 1 else "\t", skipinitialspace=True)
+    body = [re.sub(r'" +(?=[\t,;|\n])', '"', line) for line in body]
+    reader = csv.reader(body, delimiter=delimiter if len(names) > 1 else "\t", skipinitialspace=True, strict=True)
     records, line = [], start + 2
     try:
         for record in reader:
-            records.append((line, [cell.strip() for cell in record]))
+            records.append((line, list(map(_clean, record))))
             line = start + 2 + reader.line_num
     except csv.Error as error:
         raise InputError(f"{file}, line {line}: {error}. Check its quotes.") from None
@@ -119,11 +122,10 @@ def _rows(file: File, lines: list[str], start: int, delimiter: str) -> list[Row]
         filled = [cell for cell in record if cell]
         if not filled or (lines[line - 1].startswith("#") and len(filled) < len(names)) or trimmed(record) == header:
             continue
-        if not rows and all(map(is_unit, filled)):
-            continue
         row = Row(file, line, {name: cell for name, cell in zip(names, record, strict=False) if name}, decimal)
-        if any("\n" in cell for cell in record) and "".join(body[line - start - 2 : line - start + 20]).count('"') == 1:
-            raise row.error("a quote is opened and never closed. Close it, or remove it.")
+        named = row.cells.get("file", "")
+        if not rows and (not named or is_unit(named)) and not any(map(NUMBER.fullmatch, filled)):
+            continue  # A row of units.
         if len(record) < len(names) or any(record[len(names) :]):
             raise row.error(
                 f"expected {len(names)} cells as in the header, but found {len(trimmed(record))}. "
@@ -133,6 +135,12 @@ def _rows(file: File, lines: list[str], start: int, delimiter: str) -> list[Row]
     if not rows:
         raise InputError(f"{file} lists no recordings. Add a row for each under the header.")
     return rows
+
+
+def _clean(cell: str) -> str:
+    """A cell without what cannot be seen, so that cells which look alike are alike. R writes an empty one as NA."""
+    text = unicodedata.normalize("NFC", re.sub(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\u200b\ufeff]", "", cell)).strip()
+    return "" if text in ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL") else re.sub(r"[^\S ]+", " ", text)
 
 
 def _shows_decimal_mark(cell: str) -> bool:

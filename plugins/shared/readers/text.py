@@ -9,7 +9,17 @@ import numpy as np
 
 from rigbench.contracts.files import File
 from rigbench.errors import InputError
-from rigbench.plugins.shared.readers.layout import MISSING, NUMBER, Layout, cells, encoding_of, find_layout, trimmed
+from rigbench.plugins.shared.readers.layout import (
+    COMMENT,
+    MISSING,
+    NUMBER,
+    Layout,
+    cells,
+    encoding_of,
+    find_layout,
+    trimmed,
+    ungrouped,
+)
 from rigbench.plugins.shared.readers.table import MAX_CHANNELS, Column, Table, check_size, from_arrow
 
 HEAD_LINES = 400
@@ -32,18 +42,23 @@ def read_text(file: File, content: bytes) -> Table:
     layout = find_layout(file, lines)
     body = memoryview(content)[offsets[layout.start] :]
     try:
-        if content.find(b'"', offsets[layout.start]) >= 0:
-            raise pa.ArrowInvalid  # Quotes could join lines, or mark a lone empty cell.
         squeezed = _squeeze(body) if layout.delimiter == " " else body
         parsed = _parse(squeezed, layout.numeric, layout.delimiter, layout.decimal or ".")
-        if any(column.null_count < len(column) for column in parsed.columns[layout.width :]):
-            raise pa.ArrowInvalid
     except pa.ArrowInvalid:
+        parsed = None
+    if parsed is None or not _is_whole(parsed, layout, content, offsets[layout.start]):
         tidy = io.BytesIO()
         tidy.writelines(_tidy(file, body, layout))
         parsed = _parse(tidy.getbuffer(), layout.numeric[: layout.width], "\t", ".")
     check_size(file, layout.width, parsed.num_rows)
     return _table(parsed, layout)
+
+
+def _is_whole(parsed: Any, layout: Layout, content: bytes, start: int) -> bool:
+    """Whether no value lies beyond the last column, and no stray quote has joined two lines."""
+    if any(column.null_count < len(column) for column in parsed.columns[layout.width :]):
+        return False
+    return content.find(b'"', start) < 0 or parsed.num_rows == content.count(b"\n", start, -1) + 1
 
 
 def _head(file: File, content: bytes) -> tuple[list[str], list[int]]:
@@ -90,8 +105,14 @@ def _parse(body: memoryview, numeric: tuple[bool, ...], delimiter: str, decimal:
     return csv.read_csv(
         pa.BufferReader(pa.py_buffer(body if len(body) else b"\n")),
         csv.ReadOptions(column_names=list(types), use_threads=False, block_size=_BLOCK_BYTES),
-        csv.ParseOptions(delimiter=delimiter, quote_char=False, ignore_empty_lines=False),
-        csv.ConvertOptions(column_types=types, null_values=["", " "], strings_can_be_null=True, decimal_point=decimal),
+        csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False),
+        csv.ConvertOptions(
+            column_types=types,
+            quoted_strings_can_be_null=False,
+            null_values=["", " "],
+            strings_can_be_null=True,
+            decimal_point=decimal,
+        ),
     )
 
 
@@ -100,25 +121,23 @@ def _tidy(file: File, body: memoryview, layout: Layout) -> Iterator[bytes]:
     width, decimal = layout.width, layout.decimal
     lines = io.TextIOWrapper(io.BytesIO(body), encoding="utf-8", errors="replace")
     for number, line in enumerate(lines, layout.start + 1):
-        line = line.rstrip("\n\x1a")
+        is_last, line = not line.endswith("\n"), line.rstrip("\n\x1a")
         row = cells(line, layout.delimiter)
         if width == 1 and line.strip() == '""':
             row = ["nan"]
-        if not any(row) or (line.startswith(("#", "%")) and row[0].lower() not in MISSING):
+        if not any(row) or COMMENT.match(line):
             yield b"\n"
             continue
         if len(row) < width or any(row[width:]) or len(line) > MAX_LINE_BYTES:
-            cause = (
-                "Correct the line" if line.endswith("\n") or next(lines, None) else "Was the file cut short? Mend it"
-            )
+            cause = "The file may be cut short: copy it again" if is_last else "Correct it"
             raise InputError(
                 f"{file}, line {number}: expected {width} values as in the other rows, but found "
-                f"{len(trimmed(row))} in {line.strip()[:60]!r}. {cause}, or remove it."
+                f"{len(trimmed(row))} in {line.strip()[:60]!r}. {cause}, or remove the line."
             )
         for index, cell in enumerate(row[:width]):
             if not layout.numeric[index]:
-                row[index] = cell.replace("\t", " ")
-            elif NUMBER.fullmatch(cell):
+                row[index] = re.sub('["\t]', " ", cell)
+            elif NUMBER.fullmatch(cell) or NUMBER.fullmatch(cell := ungrouped(cell)):
                 mark = "," if "," in cell else "." if "." in cell else decimal
                 if mark != (decimal := decimal or mark):
                     raise InputError(
