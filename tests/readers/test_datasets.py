@@ -7,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+import rigbench
 from rigbench.contracts.catalogue import Channel, Windowing
 from rigbench.contracts.dataset import Dataset
 from rigbench.errors import InputError, NoSampleRate
@@ -257,3 +258,11 @@ def test_real_datasets(shared, name, runs, labels, inputs, samples):
     assert (catalogue.name, len(catalogue.runs), len(catalogue.labels)) == (name, runs, labels)
     (window,) = dataset.read(catalogue.runs[-1], catalogue.default_channels, [(0, 10**6)])
     assert window.shape == (inputs, samples)
+
+
+@pytest.mark.parametrize("name", ["manifest", "folder-per-label", "delta-printer"])
+def test_each_dataset_passes_the_plugin_checks(name):
+    write("runs.csv", BELTS.replace("a.csv", "ok/a.csv").replace("b.csv", "loose/b.csv"))
+    for seed, file in enumerate(["ok/a.csv", "loose/b.csv"]):
+        record(file, "ax,ay,az", np.random.default_rng(seed).normal(size=(3, 600)))
+    rigbench.check({"name": name, "path": "rig", "sample_rate": 200})

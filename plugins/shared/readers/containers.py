@@ -224,9 +224,9 @@ def workbook_sheets(file: File, content: bytes) -> dict[str, bytes]:
     sheets = {}
     with _damage(file, "a workbook"):
         _check_packed(file, content)
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content), load_merged_cells=False)
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
         for name in workbook.sheet_names:
-            sheet, text = workbook.get_sheet_by_name(name), io.StringIO()
+            sheet, text = workbook.get_sheet_by_name(name, load_merged_cells=False), io.StringIO()
             if sheet.start is None:
                 continue
             check_size(file, sheet.total_width, sheet.total_height)
