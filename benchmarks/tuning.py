@@ -1,7 +1,7 @@
 """Stage 2 tuning beside a plain imbalanced-learn pipeline under Optuna. Prints one JSON object.
 
 Both sides tune one learner on scheme 9 and refit it, on one thread, with the same rows of `printer-sim`, the same
-folds, the same search space and the same sampler. The plain side uses rigbench's vectorised ReliefF, which favours it.
+folds, the same search space and the same sampler. The plain side takes ReliefF from skrebate.
 """
 
 import argparse
@@ -20,6 +20,7 @@ from sklearn.feature_selection import RFECV, SelectKBest
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.neighbors import LocalOutlierFactor
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from skrebate import ReliefF
 from threadpoolctl import threadpool_limits
 from xgboost import XGBClassifier
 
@@ -63,7 +64,7 @@ def drop_if_both(x, y):
     return x[keep], y[keep]
 
 
-def plain(support, context, learner, trials):
+def plain(support, context, learner, trials, lend_relieff):
     trees, step = RFECV_TREES_AND_STEP[context.budget]
     inner = StratifiedKFold(FOLDS[context.budget], shuffle=True, random_state=SEED)
     folds = inner_folds(support, context, FOLDS[context.budget])
@@ -72,7 +73,7 @@ def plain(support, context, learner, trials):
         return make_pipeline(
             FunctionSampler(func=drop_if_both),
             FunctionTransformer(lambda x: np.hstack([x, steps.triple_statistics(x, np.arange(12).reshape(4, 3))])),
-            SelectKBest(steps.relieff, k=20),
+            SelectKBest(steps.relieff, k=20) if lend_relieff else ReliefF(20, 10, label_type="multiclass"),
             RFECV(RandomForestClassifier(trees, random_state=SEED), step=step, cv=inner, scoring="f1_weighted"),
             SMOTETomek(random_state=SEED),
             StandardScaler(),
@@ -102,6 +103,7 @@ def main():
     parser.add_argument("--budget", choices=["quick", "full"], default="quick")
     parser.add_argument("--windows", type=int, default=18, help="rows from each of the 75 runs, up to 100")
     parser.add_argument("--trials", type=int, help="default: the budget's")
+    parser.add_argument("--lend-relieff", action="store_true", help="give the plain side rigbench's ReliefF")
     args = parser.parse_args()
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     support, trials = single_faults(args.windows), args.trials or TRIALS[args.budget]
@@ -109,7 +111,7 @@ def main():
     context = rigbench.Context(seed=SEED, budget=args.budget, promise=promise)
     record = {"learner": args.learner, "budget": args.budget, "rows": len(support), "trials": trials}
     with threadpool_limits(1):
-        for name, tune in (("rigbench", ours), ("plain", plain)):
+        for name, tune in (("rigbench", ours), ("plain", partial(plain, lend_relieff=args.lend_relieff))):
             started = time.process_time()
             record[f"{name}_cv_f1"] = round(tune(support, context, args.learner, trials), 4)
             record[f"{name}_processor_s"] = round(time.process_time() - started, 2)

@@ -1,3 +1,4 @@
+import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -134,3 +135,15 @@ def test_members_with_different_views_are_skipped_with_the_remedy():
     assert REGISTRY.build(Method, "wsv:features=means").view(rig).features == "means"
     with pytest.raises(Skip, match="same `features`"):
         REGISTRY.build(Method, "wsv:members=[svm,(knn:features=means)]").view(rig)
+
+
+@pytest.mark.parametrize("step", ["filter", "enhance", "relieff", "resample"])
+def test_none_switches_off_one_step_of_a_scheme(step):
+    scheme = REGISTRY.build(Method, f"xgboost:scheme=8,{step}=none").preprocessing
+    assert scheme == replace(Tabular(scheme=8).preprocessing, **{step: 0 if step == "relieff" else "none"})
+
+
+@pytest.mark.parametrize("name", ["wsv:n_estimators=5,scheme=6", "random-forest:n_estimators=5"])
+def test_a_fitted_method_survives_serialising(name):
+    method, query = fitted(name, batch()), batch(seed=1)
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(method)).predict_proba(query), method.predict_proba(query))

@@ -13,7 +13,7 @@ from rigbench.errors import InputError, Skip, unknown
 from rigbench.plugins.shared.tabular import steps
 from rigbench.plugins.shared.tabular.heads import Head, Problem, targets
 from rigbench.plugins.shared.tabular.learners import LEARNERS
-from rigbench.plugins.shared.tabular.learners.base import COUNT, POSITIVE, WHOLE, Range
+from rigbench.plugins.shared.tabular.learners.base import COUNT, POSITIVE, Range
 from rigbench.plugins.shared.tabular.pipeline import FOLDS, SCHEMES, Enhancement, Scheme
 from rigbench.plugins.shared.tabular.tuning import Tuning, tune
 from rigbench.plugins.shared.tabular.vote import PerComponent, Vote, shared_view
@@ -27,7 +27,7 @@ LIMITS = {
     "window": COUNT,
     "windows": COUNT,
     "scheme": Range(0, max(SCHEMES), whole=True),
-    "relieff": WHOLE,
+    "relieff": Range(whole=True, words=("none", "scheme")),
     "folds": Range(2, whole=True),
     "trials": COUNT,
     "seconds": POSITIVE,
@@ -48,11 +48,11 @@ class Tabular(Method):
     windows: int | None = None
     scheme: int = 0
     """The printer study's schemes 1 to 9, or 0 for standardisation alone. The next five each replace one step."""
-    filter: steps.Filter | None = None
-    enhance: Enhancement | Literal[15, 40] | None = None
-    relieff: int | None = None
-    rfecv: bool | None = None
-    resample: steps.Resampling | None = None
+    filter: Literal[steps.Filter, "scheme"] = "scheme"
+    enhance: Literal[Enhancement, 15, 40, "scheme"] = "scheme"
+    relieff: int | Literal["none", "scheme"] = "scheme"
+    rfecv: bool | Literal["scheme"] = "scheme"
+    resample: Literal[steps.Resampling, "scheme"] = "scheme"
     tuning: Tuning = "none"
     folds: int | None = None
     trials: int | None = None
@@ -79,8 +79,8 @@ class Tabular(Method):
     @property
     def preprocessing(self) -> Scheme:
         given = {step.name: getattr(self, step.name) for step in dataclasses.fields(Scheme)}
-        given["enhance"] = self.enhance and str(self.enhance)
-        return dataclasses.replace(SCHEMES[self.scheme], **{k: v for k, v in given.items() if v is not None})
+        given |= {"enhance": str(self.enhance), "relieff": 0 if self.relieff == "none" else self.relieff}
+        return dataclasses.replace(SCHEMES[self.scheme], **{k: v for k, v in given.items() if v != "scheme"})
 
     def needs(self) -> Needs:
         if delegates := [delegate.needs() for delegate in self._delegates()]:

@@ -126,11 +126,11 @@ def resampled(x: np.ndarray, y: np.ndarray, mode: Resampling, seed: int) -> tupl
     from imblearn.under_sampling import TomekLinks
 
     sizes = np.bincount(y)
-    # A class of one row has nothing to interpolate towards.
-    raised = {label: sizes.max() for label, size in enumerate(sizes) if 1 < size < sizes.max()}
-    if raised:
-        neighbours = int(min(5, sizes[list(raised)].min() - 1))
-        x, y = SMOTE(sampling_strategy=raised, k_neighbors=neighbours, random_state=seed).fit_resample(x, y)
+    # A class of one row has no neighbour to interpolate towards, and stays as it is.
+    neighbours = np.minimum(5, sizes - 1) * (sizes < sizes.max())
+    for k in np.unique(neighbours[neighbours > 0]).tolist():
+        raised = dict.fromkeys(np.flatnonzero(neighbours == k), sizes.max())
+        x, y = SMOTE(sampling_strategy=raised, k_neighbors=k, random_state=seed).fit_resample(x, y)
     if mode == "smote-tomek" and len(sizes) > 1:
         links = TomekLinks(sampling_strategy="all")
         links.fit_resample(x, y)

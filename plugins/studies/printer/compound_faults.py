@@ -130,7 +130,7 @@ def _bootstrap(results: Results) -> Iterator[Block]:
             NAMES[split],
             unit,
             name,
-            *(f"{e.mean:.4f} ({e.low:.4f} to {e.high:.4f})" for e in map(by.__getitem__, measures)),
+            *(f"{e.mean:.3f} [{e.low:.3f}, {e.high:.3f}]" for e in map(by.__getitem__, measures)),
         ]
         for (split, unit), components in found.items()
         for name, by in components.items()

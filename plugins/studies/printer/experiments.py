@@ -91,7 +91,7 @@ class Plan:
 
     @cached_property
     def _coarse(self) -> Dataset:
-        dataset = replace(self.dataset, levels=5)  # type: ignore[type-var]
+        dataset = replace(self.dataset, levels=5)  # type: ignore[type-var, call-arg]
         dataset.named(self.dataset.name, {})
         return dataset
 

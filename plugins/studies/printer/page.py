@@ -70,6 +70,7 @@ def _gap(results: Results) -> Iterator[Block]:
 
 def _method(plan: Plan, results: Results) -> Iterator[Block]:
     rows: list[list[Cell]] = []
+    notes: list[str] = []
     for split in SPLITS:
         for stage, key in (("1 and 2", ("baseline",)), ("3", ("heads", "wsv"))):
             if row := results.row(split, *key):
@@ -79,11 +80,12 @@ def _method(plan: Plan, results: Results) -> Iterator[Block]:
                     for part in (task.support, task.validation, task.query)
                 ]
                 rows.append([NAMES[split], stage, header.protocol, header.window, *counts])
+                notes += [f"Stage {stage}: {note}" for note in header.notes]
     columns = ["Split", "Stages", "Protocol", "Samples a row", "Training rows", "Validation rows", "Test rows"]
     yield Table("The splits", columns, rows, f"One split with random state 42. A row is one window's {plan.features}.")
-    done = [row for row in results.rows.values() if row.predictions]
-    yield from dict.fromkeys(note for row in done for note in row.header.notes)
-    yield f"Latency covers preprocessing and prediction, from a window's {plan.features} on. {machine(done[0])}"
+    yield from dict.fromkeys(notes)
+    done = next(row for row in results.rows.values() if row.predictions)
+    yield f"Latency covers preprocessing and prediction, from a window's {plan.features} on. {machine(done)}"
     yield f'The study is "{published.TITLE}".'
 
 

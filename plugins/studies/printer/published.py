@@ -38,7 +38,7 @@ FINDINGS = {
     "features changed too. The untuned rows here tell the two apart.",
     6: "the score is flat from about 4 features.",
     7: "Mag_Min, Mag_Skew, Mag_Y and Mag_Std lead in all four measures.",
-    8: "those four features all score above 0.96, and Mag_Min is first in mean and in score.",
+    8: "Mag_Min, Mag_Skew, Mag_Y and Mag_Std all score above 0.96, and Mag_Min is first in mean and in score.",
     9: "errors fall mostly on neighbouring severities, and the micro AUC is about 0.99.",
     10: "LightGBM is best, XGBoost much worse, and the vote no better than LightGBM.",
     11: "the vote is called identical to XGBoost, yet scores 0.9295 against 0.9285.",

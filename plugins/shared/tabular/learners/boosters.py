@@ -45,7 +45,8 @@ def _spaces(**own: Range) -> Mapping[Budget, Mapping[str, Range]]:
 
 
 def _both_classes(positive: np.ndarray) -> np.ndarray:
-    return np.column_stack([1 - positive, positive]) if positive.ndim == 1 else positive
+    """Of two classes, the libraries give only the second's probability."""
+    return np.column_stack([1 - positive, positive]) if positive.size == len(positive) else positive
 
 
 def _by_class(contributions: np.ndarray, classes: int) -> np.ndarray:
@@ -55,7 +56,7 @@ def _by_class(contributions: np.ndarray, classes: int) -> np.ndarray:
 
 
 class XGBoost(Learner):
-    packages = ("xgboost",)
+    packages = ()  # Its compiled library is all that a fit loads.
     accepts: ClassVar = {
         **SHARED,
         **dict.fromkeys(("subsample", "colsample_bytree", "colsample_bylevel", "colsample_bynode"), SHARE),
@@ -78,30 +79,33 @@ class XGBoost(Learner):
     spaces = _spaces(**SAMPLING, min_child_weight=Range(1, 10, whole=True))
 
     def fit(self, training: Training, parameters: dict[str, Any], seed: int) -> None:
-        import xgboost
+        from rigbench.plugins.shared.tabular.learners.libxgboost import Booster, Matrix
 
         key = f"xgboost {parameters['tree_method']} {parameters.get('max_bin')}"
         if key not in training.binned:
-            training.binned[key] = xgboost.DMatrix(training.x, training.y, nthread=1)
-        matrix, rounds = training.binned[key], parameters.pop("n_estimators")
+            training.binned[key] = Matrix(training.x, training.y)
         many = {"objective": "multi:softprob", "num_class": self.classes}
         objective = many if self.classes > 2 else {"objective": "binary:logistic"}
-        self.booster = xgboost.Booster(parameters | objective | {"seed": seed, "nthread": 1}, [matrix])
-        # xgboost.train would add callbacks to every round, and a copy of the model at the end.
-        for step in range(rounds):
-            self.booster.update(matrix, step)
+        rounds = parameters.pop("n_estimators")
+        self.trees = Booster(training.binned[key], parameters | objective | {"seed": seed}, rounds)
 
     def probabilities(self, x: np.ndarray) -> np.ndarray:
-        return _both_classes(self.booster.inplace_predict(x))
+        return _both_classes(self.trees.predict(x, "probabilities"))
 
     def contributions(self, x: np.ndarray) -> np.ndarray:
-        import xgboost
-
-        return _by_class(self.booster.predict(xgboost.DMatrix(x, nthread=1), pred_contribs=True), self.classes)
+        return _by_class(self.trees.predict(x, "contributions"), self.classes)
 
     def importances(self) -> np.ndarray:
-        gains = self.booster.get_score(importance_type="gain")
-        return np.array([gains.get(f"f{column}", 0.0) for column in range(self.booster.num_features())])
+        booster = self.booster
+        gains = booster.get_score(importance_type="gain")
+        return np.array([gains.get(f"f{column}", 0.0) for column in range(booster.num_features())])
+
+    @property
+    def booster(self) -> Any:
+        """A copy of the model, as an `xgboost.Booster`."""
+        import xgboost
+
+        return xgboost.Booster({"nthread": 1}, model_file=bytearray(self.trees.serialised()))
 
 
 class LightGBM(Learner):
