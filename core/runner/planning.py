@@ -31,7 +31,7 @@ from rigbench.tasks.identity import TaskHasher
 
 ENGINE = ("rigbench.runner.units", "rigbench.data.views")
 """The core's own code between a file and a probability."""
-_EXTRAS = {"torch": "torch", "catboost": "catboost", "shap": "shap", "distributed": "dask", "pyts": "minirocket"}
+_EXTRAS = {"torch": "torch", "catboost": "catboost", "shap": "shap", "sktime": "minirocket", "numba": "minirocket"}
 
 
 @dataclass(eq=False)
@@ -176,7 +176,7 @@ class Planner:
         catalogue, needs, prints = tasks.catalogue, method.needs(), self._prints
         for package in (name.partition(".")[0] for name in needs.packages):
             if not find_spec(package):
-                install = f"'.[{_EXTRAS[package]}]' in rigbench's folder" if package in _EXTRAS else package
+                install = f"-e '.[{_EXTRAS[package]}]' in rigbench's folder" if package in _EXTRAS else package
                 raise Skip(f"It needs the package {package}. Run: pip install {install}")
         if needs.components and not catalogue.components:
             raise Skip("It needs states with components. Give the manifest fault.<component> columns.")
