@@ -24,10 +24,22 @@ __all__ = [
     "Run", "Setting", "Signal", "Skip", "Span", "Study", "Task", "View", "Windowing", "Windows", "hookimpl", "register",
 ]  # fmt: skip
 
-if not TYPE_CHECKING:
+if TYPE_CHECKING:
+    from rigbench.api.cache import cache as cache
+    from rigbench.api.check import check as check
+    from rigbench.api.diagnose import diagnose as diagnose
+    from rigbench.api.explain import explain as explain
+    from rigbench.api.fetch import fetch as fetch
+    from rigbench.api.inspect import inspect as inspect
+    from rigbench.api.list import list as list
+    from rigbench.api.new import new as new
+    from rigbench.api.report import report as report
+    from rigbench.api.reproduce import reproduce as reproduce
+    from rigbench.api.run import run as run
+else:
 
     def __getattr__(name: str) -> Any:
         # The calls load on first use, so that a worker or a plugin imports only the contracts.
-        if name.isidentifier() and find_spec(f"rigbench.api.{name}"):
+        if name.isalpha() and find_spec(f"rigbench.api.{name}"):
             return getattr(import_module(f"rigbench.api.{name}"), name)
         raise AttributeError(f"module 'rigbench' has no attribute {name!r}")

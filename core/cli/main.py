@@ -11,6 +11,7 @@ import typer
 import rigbench
 from rigbench.cli import commands
 from rigbench.errors import InputError
+from rigbench.tracebacks import own_lines
 
 
 def application(only: str | None = None) -> typer.Typer:
@@ -48,6 +49,9 @@ def main(arguments: list[str] | None = None) -> None:
         sys.exit(2)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except Exception as error:  # A dataset's or a protocol's own fault. A method's fails only its row.
+        log.error("%s", own_lines(error))
+        sys.exit(1)
 
 
 class _Notices(logging.Handler):

@@ -207,7 +207,8 @@ class Planner:
             )
         if any(key is None for _, key in recipe.pretrainers.values()):
             return recipe
-        recipe.key = _key(parts, data.id, context.promise, rig, needs, _code_of(prints, recipe))
+        versions = [prints.versions.get(name.partition(".")[0]) for name in needs.packages]
+        recipe.key = _key(parts, data.id, context.promise, rig, needs, versions, _code_of(prints, recipe))
         return recipe
 
     def _header(

@@ -137,7 +137,7 @@ def _imported(tree: ast.AST, package: str) -> Iterator[str]:
                 parent = resolve_name("." * level + (module or ""), package)
                 yield from (parent, *(f"{parent}.{alias.name}" for alias in names))
             case ast.Call(
-                func=ast.Name(id="import_module" | "__import__") | ast.Attribute(attr="import_module"),
+                func=ast.Name(id="import_module" | "find_spec" | "__import__") | ast.Attribute(attr="import_module"),
                 args=[ast.Constant(value=str(name)), *_],
             ):
                 yield resolve_name(name, package)

@@ -11,6 +11,7 @@ from fakes import Centroid, Tones
 from rogues import Logged
 
 import rigbench
+from rigbench.registry.registry import Registry
 from rigbench.store import fingerprint
 
 PLUGIN = """
@@ -93,6 +94,11 @@ def test_another_library_version_invalidates_results(monkeypatch):
     assert run(Centroid()).cached
     monkeypatch.setattr(fingerprint, "installed_versions", lambda: versions | {"numpy": "0"})
     assert not run(Centroid()).cached
+
+
+def test_the_key_covers_a_library_that_is_loaded_without_an_import_statement():
+    method = Registry().build(rigbench.Method, "xgboost")
+    assert "xgboost" in fingerprint.Fingerprints().code(method).libraries
 
 
 def test_code_without_readable_source_is_never_cached():
