@@ -18,8 +18,8 @@ WORD = 64
 FEWEST_MATCHES = 4
 LEAST_SHARE = 0.25
 """Of the anchors in the shared stretch that must match. Rounding, when a file is saved again, spoils some."""
-MOST_DIFFERENT = 14
-"""Bits in which the surprises of a match may differ. Independent ones come this close three times in a million."""
+MOST_DIFFERENT = 8
+"""Bits in which the surprises of a match may differ. Independent ones differ in about 32."""
 _ORDER = 16
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
