@@ -1,6 +1,5 @@
 """The score to expect, allowing for the luck of whichever method came first."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,14 +31,21 @@ def expectation(situation: str, row: Row, luck: float = 0.0) -> Expectation:
     return Expectation(situation, row.header.protocol, *scores)
 
 
-def winners_luck(rows: Sequence[Row]) -> float:
-    """By how much the best of these rows' accuracies overstates its method: Efron's bootstrap optimism, over runs."""
-    shares = []
-    for found in map(outcomes, rows):
-        asked = np.bincount(found.run)
-        shares.append(np.bincount(found.run, found.truth == found.guess)[asked > 0] / asked[asked > 0])
-    right = np.array(shares)
-    weights = np.random.default_rng(0).dirichlet(np.ones(right.shape[1]), RESAMPLES)
-    resampled = weights @ right.T
-    gains = resampled - resampled.mean(axis=0)
-    return max(0.0, float(gains[np.arange(RESAMPLES), resampled.argmax(axis=1)].mean()))
+def share_right(row: Row) -> np.ndarray:
+    """(query runs,) how often each was labelled correctly"""
+    found = outcomes(row)
+    asked = np.bincount(found.run)
+    return np.bincount(found.run, found.truth == found.guess)[asked > 0] / asked[asked > 0]
+
+
+def winners_luck(right: np.ndarray) -> float:
+    """By how much the best accuracy in `right`, which is (methods, runs), overstates what choosing the best gives.
+
+    It chooses on a bootstrap sample of the runs, and scores on those that the sample left out.
+    """
+    runs = right.shape[1]
+    drawn = np.random.default_rng(0).multinomial(runs, np.full(runs, 1 / runs), RESAMPLES)
+    drawn = drawn[(drawn == 0).any(axis=1)]
+    left_out = (drawn == 0) @ right.T / (drawn == 0).sum(axis=1, keepdims=True)
+    chosen = left_out[np.arange(len(drawn)), (drawn @ right.T).argmax(axis=1)]
+    return max(0.0, float((left_out[:, right.mean(axis=1).argmax()] - chosen).mean()))

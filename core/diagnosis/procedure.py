@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from rigbench.contracts.catalogue import Catalogue, Run, some
 from rigbench.contracts.dataset import Dataset
 from rigbench.contracts.job import Job
@@ -11,7 +13,7 @@ from rigbench.contracts.method import Method
 from rigbench.contracts.row import Row
 from rigbench.data.settling import same_rate, settle
 from rigbench.data.threads import in_threads
-from rigbench.diagnosis.expectation import Expectation, expectation, winners_luck
+from rigbench.diagnosis.expectation import Expectation, expectation, share_right, winners_luck
 from rigbench.diagnosis.familiarity import Familiarity
 from rigbench.diagnosis.recordings import NewAgainstLabelled, Recording, Selection, examined
 from rigbench.diagnosis.result import Diagnosis, Verdict, verdicts
@@ -49,7 +51,7 @@ class Procedure:
         method = scored[0][0] if scored else methods[0]
         expected = []
         if scored:
-            luck = winners_luck([row for _, row in scored]) if scored[1:] else 0.0
+            luck = winners_luck(np.array([share_right(row) for _, row in scored]))
             expected = [expectation("like the labelled ones", scored[0][1], luck)]
             expected += self._harder(compared, settled, method, [each.run for each in usable])
             if luck >= 0.005:

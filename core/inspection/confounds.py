@@ -46,6 +46,7 @@ def _predictor(name: str, values: Sequence[str | float], labels: np.ndarray) -> 
         votes = np.bincount(group * classes + truth, minlength=groups * classes).reshape(groups, classes)[voters]
         votes[everyone, truth] -= voters == group
         weighed = votes / sizes
+        weighed[everyone, truth] = votes[everyone, truth] / np.maximum(1, sizes[truth] - (voters == group))
         leading = weighed == weighed.max(axis=1, keepdims=True)
         return float((leading[everyone, truth] / leading.sum(axis=1) / sizes[truth]).sum() / classes)
 

@@ -30,6 +30,8 @@ class NamedFiles(PublicDataset):
 
     @classmethod
     def recognise(cls, path: Path) -> int:
+        if path.is_file() and cls.matching([File(path)]):
+            return 4  # Or one CSV file would be taken for a manifest.
         return 2 if cls.matching(files_in(path)) else 0
 
     @classmethod

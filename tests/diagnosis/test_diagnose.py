@@ -1,11 +1,10 @@
 import json
 import shutil
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
-from fakes import STATES, Centroid, Tones
+from fakes import STATES, Centroid
 
 import rigbench
 from rigbench import InputError
@@ -128,13 +127,12 @@ def test_no_method_is_scored_with_speeds_that_the_new_recordings_lack(known, tmp
     assert list(rigbench.diagnose(known, new, methods, **SMALL).candidates) == ["centroid"]
 
 
-def test_the_best_of_many_guesses_is_brought_back_towards_chance():
-    rows = rigbench.run(
-        Tones(), [Guess(salt=salt) for salt in range(20)], "run-disjoint:shots=all", seeds=[1], jobs=0, out=None
-    )
-    best, luck = rows.table.accuracy.max(), winners_luck(rows.rows)
-    assert abs(best - luck - 0.25) < (best - 0.25) / 2
-    assert winners_luck([rows.rows[0], replace(rows.rows[0])]) == pytest.approx(0, abs=1e-9)
+def test_the_best_of_many_coin_tosses_is_brought_back_to_chance_and_a_true_winner_is_not():
+    trials = np.random.default_rng(0).integers(2, size=(100, 10, 40)).astype(float)
+    best = trials.mean(axis=2).max(axis=1)
+    assert best.mean() > 0.6
+    assert (best - list(map(winners_luck, trials))).mean() == pytest.approx(0.5, abs=0.025)
+    assert winners_luck(np.vstack([trials[0], np.ones(40)])) == pytest.approx(0, abs=0.002)
 
 
 def test_from_a_folder_of_csv_files_to_a_leaderboard_and_a_diagnosis_in_three_commands(tmp_path, capsys):
