@@ -8,9 +8,9 @@ FOLDER holds a runs.csv over Parquet files. Each copy also gets its manifest in 
 import argparse
 import csv
 import io
+import json
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import pyarrow.parquet
@@ -53,22 +53,23 @@ def save(source: Path, folder: Path, form) -> list[str]:
     return table.column_names
 
 
-def score(dataset: dict) -> dict:
+def score(dataset: dict) -> float:
     results = rigbench.run(datasets=[dataset], methods=["xgboost"], protocols=["run-disjoint"], jobs=0, out=None)
-    return results.records[0]
+    return round(results.records[0]["macro_f1"], 4)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
     source = parser.parse_args().folder
-    print(f"{'original':14} {score({'name': 'manifest', 'path': source})['macro_f1']:.4f}", flush=True)
+    scores = {"original": score({"name": "manifest", "path": source})}
     for form in [form for form in forms.FORMS if form is not forms.xlsx]:  # Too slow to write at this size.
         with tempfile.TemporaryDirectory() as folder:
             names = save(source, Path(folder), form)
-            began = time.process_time()
-            record = score({"name": "manifest", "path": folder, **({"names": names} if form in forms.UNNAMED else {})})
-            print(f"{form.__name__:14} {record['macro_f1']:.4f}  {time.process_time() - began:.0f} s", flush=True)
+            given = {"names": names} if form in forms.UNNAMED else {}
+            scores[form.__name__] = score({"name": "manifest", "path": folder, **given})
+            print(form.__name__, scores[form.__name__], file=sys.stderr)
+    print(json.dumps(scores, indent=2))
 
 
 if __name__ == "__main__":

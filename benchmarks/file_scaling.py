@@ -5,8 +5,8 @@
 Each case starts with an empty cache, in a process of its own. Times are processor times.
 """
 
+import json
 import os
-import subprocess
 import sys
 import tempfile
 import time
@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from timing import BENCH, timed
 
 from rigbench.contracts.files import File
 from rigbench.plugins.shared.readers.files import read_signal
@@ -36,16 +37,10 @@ def write(folder: Path, runs: int, samples: int) -> list[Path]:
 
 def run(folder: Path) -> tuple[float, float]:
     """Seconds, and peak memory in megabytes."""
-    options = ["-d", "data", "-m", "xgboost", "-p", "run-disjoint", "--seeds", "42", "--jobs", "0"]
-    process = subprocess.Popen(
-        [Path(sys.executable).with_name("bench"), "run", *options],
-        cwd=folder,
-        env=os.environ | {"RIGBENCH_CACHE": str(folder / "cache")},
-        stdout=subprocess.DEVNULL,
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    options = ["-d", "recordings", "-m", "xgboost", "-p", "run-disjoint", "--seeds", "42", "--jobs", "0"]
+    before = sum(os.times()[2:4])
+    timing = timed([BENCH, "run", *options], folder)
+    return sum(os.times()[2:4]) - before, timing.peak_mb
 
 
 def rate(read, paths: list[Path]) -> float:
@@ -58,17 +53,16 @@ def rate(read, paths: list[Path]) -> float:
 
 
 def main() -> None:
+    cases = {}
     for runs, samples in [(RUNS, SAMPLES), (10 * RUNS, SAMPLES), (RUNS, 10 * SAMPLES)]:
         with tempfile.TemporaryDirectory() as folder:
-            paths = write(Path(folder, "data"), runs, samples)
+            paths = write(Path(folder, "recordings"), runs, samples)
             size = sum(path.stat().st_size for path in paths) / 1e6
             seconds, memory = run(Path(folder))
             ours, theirs = rate(lambda path: read_signal(File(path)), paths[:8]), rate(pd.read_csv, paths[:8])
-            print(
-                f"{runs} runs of {samples} samples, {size:.0f} MB: {seconds:.1f} s, {memory:.0f} MB of memory. "
-                f"Parsing: {ours:.0f} MB/s, pandas {theirs:.0f} MB/s",
-                flush=True,
-            )
+            figures = {"data_mb": size, "seconds": seconds, "peak_mb": memory, "mb_s": ours, "pandas_mb_s": theirs}
+            cases[f"{runs} runs of {samples}"] = {name: round(figure, 1) for name, figure in figures.items()}
+    print(json.dumps(cases, indent=2))
 
 
 if __name__ == "__main__":

@@ -89,6 +89,18 @@ def test_a_workbook_a_zip_and_the_manifests_own_path_list_the_same_runs():
     check_table(build().catalogue())
 
 
+def test_a_label_merged_down_a_workbook_holds_for_each_of_its_rows():
+    import openpyxl
+
+    record("a.csv"), record("b.csv")
+    book = openpyxl.Workbook()
+    for row in [[None, "file", "label"], [None, "a.csv", "worn"], [None, "b.csv"]]:
+        book.active.append(row)
+    book.active.merge_cells("C2:C3")
+    book.save("rig/runs.xlsx")
+    assert [run.label for run in build().catalogue().runs] == ["worn", "worn"]
+
+
 def test_states_name_runs_that_have_no_label_and_blank_ones_are_counted():
     catalogue = rig("file,fault.valve,fault.pump\na.csv,0,0\nb.csv,,\nsub/c.csv,1,2.0\n").catalogue()
     assert [run.label for run in catalogue.runs] == ["healthy", "valve=1+pump=2"]

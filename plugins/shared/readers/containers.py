@@ -226,12 +226,16 @@ def workbook_sheets(file: File, content: bytes) -> dict[str, bytes]:
         _check_packed(file, content)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
         for name in workbook.sheet_names:
-            sheet, text = workbook.get_sheet_by_name(name, load_merged_cells=False), io.StringIO()
+            sheet, text = workbook.get_sheet_by_name(name, load_merged_cells=True), io.StringIO()
             if sheet.start is None:
                 continue
             check_size(file, sheet.total_width, sheet.total_height)
-            rows = [row[sheet.start[1] :] for row in sheet.to_python(skip_empty_area=False)]
-            csv.writer(text, delimiter="\t").writerows(map(_cell, row) for row in rows)
+            rows = sheet.to_python(skip_empty_area=False)
+            for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+                if left == right < len(rows[0]) and top < len(rows):  # A cell merged downwards holds for every row.
+                    for row in rows[top + 1 : bottom + 1]:
+                        row[left] = rows[top][left]
+            csv.writer(text, delimiter="\t").writerows(map(_cell, row[sheet.start[1] :]) for row in rows)
             sheets[name] = text.getvalue().encode("utf-8-sig")
     return sheets
 
