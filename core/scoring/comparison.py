@@ -123,15 +123,14 @@ def mean_ranks(groups: Iterable[Sequence[Row]], metric: str | None = None) -> Me
 def _margins(spreads: Sequence[Spread], comparisons: int) -> np.ndarray:
     """(n, n) half-widths of the intervals of the differences.
 
-    Like McNemar's test, they take the variance about the value under test, so few units can never decide. One
-    more unit on which the methods disagree keeps the width above zero.
+    They allow for two more units on which the methods disagree, one each way. So no width is zero, and as in a
+    sign test it takes about six one-sided disagreements to declare a winner.
     """
     both = covariance(spreads)
     variance = np.maximum(both.diagonal() + both.diagonal()[:, None] - 2 * both, 0)
     sizes = np.array([len(one.units) for one in spreads])
-    units, z = np.minimum.outer(sizes, sizes), quantile(comparisons)
-    room = 1 - z * z / units
-    return np.where(room > 0, z * np.sqrt((variance + 1 / units**2) / np.maximum(room, 1e-12)), np.inf)
+    units = np.minimum.outer(sizes, sizes)
+    return quantile(units, comparisons) * np.sqrt(variance + 2 / units**2)
 
 
 def _merits(group: Sequence[Row], metric: str | None) -> tuple[list[Row], list[Spread], np.ndarray]:

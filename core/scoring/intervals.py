@@ -5,12 +5,15 @@ from math import sqrt
 from statistics import NormalDist
 from weakref import WeakKeyDictionary
 
+import numpy as np
+
 from rigbench.contracts.row import Row
 from rigbench.scoring.metrics import headline, scores
 from rigbench.scoring.outcomes import Subset
 from rigbench.scoring.spread import Spread, spread_of
 
 ALPHA = 0.05
+PRIOR_ERRORS = 0.07
 
 
 @dataclass(frozen=True)
@@ -42,14 +45,27 @@ def estimate(row: Row, metric: str | None = None, subset: Subset = "all") -> Est
 
 def interval(found: Spread) -> Estimate:
     """Wilson's interval, for as many independent decisions as would give the same variance."""
-    mean, units, z = found.mean, len(found.units), quantile()
-    binomial = mean * (1 - mean)
-    size = binomial / found.variance if found.variance * units > binomial > 0 else units
-    centre, half = size * mean + z * z / 2, z * sqrt(size * binomial + z * z / 4)
-    low, high = (centre - half) / (size + z * z), (centre + half) / (size + z * z)
-    return Estimate(mean, max(0.0, min(mean, low)), min(1.0, max(mean, high)), found.sd)
+    mean, units = found.mean, len(found.units)
+    # A score of 0 or 1 shows no variance, and then each unit counts as one decision.
+    size = (mean * (1 - mean) + PRIOR_ERRORS / units) / (found.variance + PRIOR_ERRORS / units**2)
+    critical = float(quantile(units))
+    return Estimate(mean, _lower_end(mean, size, critical), 1 - _lower_end(1 - mean, size, critical), found.sd)
 
 
-def quantile(comparisons: int = 1) -> float:
-    """The normal quantile at which `comparisons` intervals all hold together (Bonferroni)."""
-    return NormalDist().inv_cdf(1 - ALPHA / 2 / max(1, comparisons))
+def _lower_end(mean: float, size: float, critical: float) -> float:
+    # Wilson's bound misses too often after only one or two events (Brown, Cai and DasGupta, 2001).
+    events = size * mean - 0.5 * (size * mean <= 2)
+    if events <= 0:
+        return 0.0
+    reach = critical * sqrt(events * (1 - events / size) + critical**2 / 4)
+    return (events + critical**2 / 2 - reach) / (size + critical**2)
+
+
+def quantile(units: int | np.ndarray, comparisons: int = 1) -> np.ndarray:
+    """Student's t for a mean of `units` values, such that `comparisons` intervals hold together (Bonferroni).
+
+    It is Peizer and Pratt's approximation, which saves importing SciPy on every call.
+    """
+    normal = NormalDist().inv_cdf(1 - ALPHA / 2 / max(1, comparisons))
+    freedom = np.maximum(units - 1, 2)
+    return np.sqrt(freedom * np.expm1(normal**2 * (freedom - 5 / 6) / (freedom - 2 / 3 + 0.1 / freedom) ** 2))

@@ -1,7 +1,7 @@
 """Each task's score, for all of a row's tasks at once."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -21,6 +21,11 @@ class Scores:
     shares: np.ndarray
     """(bags,) what each bag adds to its task's score. For F1 that includes, to first order, what a wrong decision
     costs the class that it names."""
+    chance: float
+    """About what guessing would score."""
+    perfect: float = 1.0
+    questions: float = 1.0
+    """How many answers a bag's score averages: one, or one for each component."""
 
     @property
     def mean(self) -> float | None:
@@ -65,12 +70,23 @@ def _f1(
     return weights, weights * f1[true_cell] + slopes
 
 
-def _scores(found: Outcomes, weights: np.ndarray, shares: np.ndarray) -> Scores:
+def _scores(found: Outcomes, weights: np.ndarray, shares: np.ndarray, by_component: bool = False) -> Scores:
     totals = np.bincount(found.task, weights, found.tasks)
     # Rounding lets a score that is exactly 0 or 1 be so, after a sum of many shares.
     tasks = ratio(np.bincount(found.task, shares, found.tasks), totals, np.nan).round(13) + 0.0
     scale = ratio(np.ones(found.tasks), totals)[found.task]
-    return Scores(found, tasks, weights * scale, shares * scale)
+    if by_component and found.varying.any():
+        options = np.broadcast_to(found.catalogue.level_counts, found.varying.shape)[found.varying]
+        chance, questions = float(np.mean(1 / options)), max(1.0, len(options) / found.tasks)
+    else:
+        chance, questions = found.tasks / np.count_nonzero(found.predictions.classes >= 0), 1.0
+    return Scores(found, tasks, weights * scale, shares * scale, chance, questions=questions)
+
+
+def _loss(found: Scores) -> Scores:
+    """One minus the score."""
+    shares, chance = found.weights - found.shares, 1 - found.chance
+    return replace(found, tasks=(1 - found.tasks).round(13), shares=shares, chance=chance, perfect=0.0)
 
 
 def _label_f1(found: Outcomes, weighted: bool = False) -> Scores:
@@ -85,17 +101,11 @@ def _level_f1(found: Outcomes, faults_only: bool = False) -> Scores:
     weights, shares = _f1(group, truth, guess, first=int(faults_only))
     levels = 1.0 if faults_only else np.bincount(group, weights)[group]
     bags = len(found.task)
-    return _scores(found, np.bincount(bag, weights / levels, bags), np.bincount(bag, shares / levels, bags))
-
-
-def _average(found: Outcomes, values: np.ndarray, counted: np.ndarray | None = None) -> Scores:
-    """Each task's mean of the (bags,) `values`, over the bags that are `counted`."""
-    weights = np.ones(len(values)) if counted is None else counted.astype(float)
-    return _scores(found, weights, values * weights)
+    return _scores(found, np.bincount(bag, weights / levels, bags), np.bincount(bag, shares / levels, bags), True)
 
 
 def _accuracy(found: Outcomes) -> Scores:
-    return _average(found, found.truth == found.guess)
+    return _scores(found, np.ones(len(found.task)), found.truth == found.guess)
 
 
 def _wrong_share(found: Outcomes) -> np.ndarray:
@@ -103,18 +113,26 @@ def _wrong_share(found: Outcomes) -> np.ndarray:
     return ratio(((found.truth_levels != found.guess_levels) & varying).sum(axis=1), varying.sum(axis=1))
 
 
+def _exact_match(found: Outcomes) -> Scores:
+    return _scores(found, np.ones(len(found.task)), _wrong_share(found) == 0)
+
+
+def _hamming_loss(found: Outcomes) -> Scores:
+    return _loss(_scores(found, np.ones(len(found.task)), 1 - _wrong_share(found), True))
+
+
 def _alarms(found: Outcomes, missed: bool) -> Scores:
     """The share of healthy bags called faulty, or with `missed` of faulty bags called healthy."""
     catalogue = found.catalogue
-    if catalogue.healthy is None:
-        return _average(found, found.truth, np.zeros(len(found.truth)))
-    healthy = catalogue.labels.index(catalogue.healthy)
+    # Without a healthy state, an index that no bag or class has leaves every task unscored.
+    healthy = -2 if catalogue.healthy is None else catalogue.labels.index(catalogue.healthy)
     is_healthy, called_healthy = found.truth == healthy, found.guess == healthy
     if not missed:
-        return _average(found, ~called_healthy, is_healthy)
+        return _loss(_scores(found, is_healthy, is_healthy & called_healthy))
     # A task that never showed the method a healthy run cannot miss a fault, and would flatter it.
     taught = (found.predictions.classes == healthy).any(axis=1)
-    return _average(found, called_healthy, ~is_healthy & taught[found.task])
+    counted = ~is_healthy & taught[found.task]
+    return replace(_scores(found, counted, counted & called_healthy), perfect=0.0)
 
 
 METRICS = {
@@ -124,8 +142,8 @@ METRICS = {
     "window_macro_f1": Metric("Window Macro-F1", _label_f1, windows=True),
     "component_macro_f1": Metric("Component Macro-F1", _level_f1, components=True),
     "pc_macro_f1": Metric("PC-Macro-F1", partial(_level_f1, faults_only=True), components=True),
-    "hamming_loss": Metric("Hamming loss", lambda o: _average(o, _wrong_share(o)), False, components=True),
-    "exact_match": Metric("Exact match", lambda o: _average(o, _wrong_share(o) == 0), components=True),
+    "hamming_loss": Metric("Hamming loss", _hamming_loss, False, components=True),
+    "exact_match": Metric("Exact match", _exact_match, components=True),
     "false_alarms": Metric("False alarms", partial(_alarms, missed=False), False),
     "missed_faults": Metric("Missed faults", partial(_alarms, missed=True), False),
 }

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import sqrt
 
 import numpy as np
 
@@ -9,19 +10,20 @@ from rigbench.contracts.catalogue import Catalogue
 from rigbench.scoring.metrics import Scores, ratio
 from rigbench.scoring.outcomes import Outcomes
 
-PRIOR_TASKS = 1.0
-PRIOR_RATIO = 0.5
+# These four were set with benchmarks/interval_coverage.py. Rerun it after any change here.
+SHARED_SUPPORT = 0.6
+FIXED_SUPPORT = 0.07
+BOTH_ROLES = 0.4
+BOTH_ROLES_FLOOR = 0.055
 
 
 @dataclass(frozen=True, eq=False)
 class Spread:
-    """A mean score, and terms whose squares add up to its variance.
-
-    The terms of a difference are the differences of the terms, which is what pairs two methods.
-    """
+    """A mean score, its variance, and the deviations behind it, which tell how two methods vary together."""
 
     mean: float
     sd: float | None
+    variance: float
     units: tuple[str, ...]
     """What was queried, by content: runs, combinations or a column's values."""
     by_unit: np.ndarray
@@ -29,31 +31,30 @@ class Spread:
     by_task: np.ndarray
     """(tasks,)"""
 
-    @property
-    def variance(self) -> float:
-        return float(self.by_unit @ self.by_unit + self.by_task @ self.by_task)
-
 
 def spread_of(found: Scores) -> Spread:
     decided, scored = found.outcomes, ~np.isnan(found.tasks)
-    count = int(scored.sum())
+    tasks, mean = int(scored.sum()), float(found.tasks[scored].mean())
     names, unit_of_run = run_units(decided.catalogue, decided.promise.unit)
     unit = unit_of_run[decided.run]
     residuals, inflation = _residuals(found, unit, len(names))
     weight, total = np.bincount(unit, found.weights, len(names)), np.bincount(unit, residuals, len(names))
-    queried = np.flatnonzero(np.bincount(unit, (found.weights > 0) | (found.shares != 0), len(names)))
-    by_task = np.bincount(decided.task, residuals - found.weights * ratio(total, weight)[unit], decided.tasks)
+    queried = np.flatnonzero((weight > 0) | (total != 0))
+    overlap, support = _support_design(decided, unit_of_run, scored)
 
-    shared, freedom, support = _support_design(decided, unit_of_run, scored)
-    prior = PRIOR_TASKS * PRIOR_RATIO * len(queried) / support
-    scale = shared / (freedom + PRIOR_TASKS)
-    return Spread(
-        mean=float(found.tasks[scored].mean()),
-        sd=float(found.tasks[scored].std(ddof=1)) if count > 1 else None,
-        units=tuple(names[index] for index in queried),
-        by_unit=(total * inflation)[queried] / count * np.sqrt(1 + scale * prior),
-        by_task=by_task * np.sqrt(scale),
-    )
+    # Where tasks share nearly all their support, its luck never shows between tasks. The query's stands in for it.
+    by_unit = (total * inflation)[queried] / tasks * sqrt(1 + FIXED_SUPPORT * overlap**2 * len(queried) / support)
+    # What a task's query does not explain is its support's doing. The part that tasks share does not average out.
+    by_task = np.bincount(decided.task, residuals - found.weights * ratio(total, weight)[unit], decided.tasks)
+    by_task *= sqrt((1 / tasks + SHARED_SUPPORT * (overlap - 1 / tasks) * (1 - overlap)) / max(1, tasks - 1))
+    # A run that is hard to recognise also teaches badly. That matters most halfway from chance to a perfect score.
+    skill = float(np.clip((mean - found.chance) / ((found.perfect - found.chance) or 1), 0, 1))
+    halfway = (4 * skill * (1 - skill)) ** 2
+    variance = float(by_unit @ by_unit + by_task @ by_task) * (1 + BOTH_ROLES * halfway)
+    variance += BOTH_ROLES_FLOOR * halfway / found.questions / len(queried)
+
+    sd = float(found.tasks[scored].std(ddof=1)) if tasks > 1 else None
+    return Spread(mean, sd, variance, tuple(names[index] for index in queried), by_unit, by_task)
 
 
 def covariance(spreads: Sequence[Spread]) -> np.ndarray:
@@ -62,10 +63,18 @@ def covariance(spreads: Sequence[Spread]) -> np.ndarray:
     by_unit = np.zeros((len(spreads), len(place)))
     for terms, one in zip(by_unit, spreads, strict=True):
         terms[[place[name] for name in one.units]] = one.by_unit
-    if len({len(one.by_task) for one in spreads}) > 1:
-        return by_unit @ by_unit.T + np.diag([one.by_task @ one.by_task for one in spreads])
-    terms = np.hstack([by_unit, np.stack([one.by_task for one in spreads])])
-    return terms @ terms.T
+    products = by_unit @ by_unit.T
+    if len({len(one.by_task) for one in spreads}) == 1:
+        by_task = np.stack([one.by_task for one in spreads])
+        products += by_task @ by_task.T
+    else:
+        products += np.diag([one.by_task @ one.by_task for one in spreads])
+    variances = np.array([one.variance for one in spreads])
+    # Deviations that are only rounding error say nothing about how the scores vary together.
+    scale = np.sqrt(ratio(variances, np.where(products.diagonal() > 1e-20, products.diagonal(), 0)))
+    products *= np.outer(scale, scale)
+    np.fill_diagonal(products, variances)
+    return products
 
 
 def run_units(catalogue: Catalogue, unit: str) -> tuple[list[str], np.ndarray]:
@@ -87,26 +96,26 @@ def _residuals(found: Scores, unit: np.ndarray, units: int) -> tuple[np.ndarray,
     that have one unit can only be compared with the overall mean.
     """
     truth, labels = found.outcomes.truth, len(found.outcomes.catalogue.labels)
-    pairs = (
-        np.flatnonzero(np.bincount(unit * labels + truth))
-        if units * labels < 8 * len(unit)
-        else np.unique(unit * labels + truth)
-    )
+    pairs = _distinct(unit * labels + truth)
     members = np.bincount(pairs % labels, minlength=labels)
     means = ratio(np.bincount(truth, found.shares, labels), np.bincount(truth, found.weights, labels))
     means[members < 2] = found.shares.sum() / found.weights.sum()
-    peers = np.where(members < 2, max(2, len(np.unique(pairs // labels))), members)
+    peers = np.where(members < 2, max(2, len(_distinct(unit))), members)
     inflation = np.ones(units)
     np.maximum.at(inflation, pairs // labels, np.sqrt(peers / (peers - 1))[pairs % labels])
     return found.shares - found.weights * means[truth], inflation
 
 
-def _support_design(decided: Outcomes, unit_of_run: np.ndarray, scored: np.ndarray) -> tuple[float, float, float]:
-    """The mean overlap of two tasks' support, the degrees of freedom that it leaves, and a task's support units."""
+def _support_design(decided: Outcomes, unit_of_run: np.ndarray, scored: np.ndarray) -> tuple[float, float]:
+    """The share of their support that two tasks have in common (a task with itself included), and its units a task."""
     stored, units = decided.predictions, int(unit_of_run.max()) + 1
-    pairs = np.unique(stored.support_task.astype(np.intp) * units + unit_of_run[stored.support_run])
+    pairs = _distinct(stored.support_task.astype(np.intp) * units + unit_of_run[stored.support_run])
     task, unit = np.divmod(pairs[scored[pairs // units]], units)
-    sizes, count = np.bincount(task), int(scored.sum())
-    loading = np.bincount(unit, sizes[task] ** -0.5)
-    shared = float(loading @ loading) / count**2
-    return shared, max(0.0, count * (1 - shared)), len(task) / count
+    loading, tasks = np.bincount(unit, np.bincount(task)[task] ** -0.5), int(scored.sum())
+    return float(loading @ loading) / tasks**2, len(task) / tasks
+
+
+def _distinct(codes: np.ndarray) -> np.ndarray:
+    # Sorting is several times quicker than np.unique's hashing, which also imports numpy.ma.
+    ordered = np.sort(codes)
+    return ordered[np.append(True, ordered[1:] != ordered[:-1])]
