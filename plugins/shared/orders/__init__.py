@@ -1,0 +1,1 @@
+"""Order tracking, the evidence drawn from it, and the classifiers that weigh that evidence."""

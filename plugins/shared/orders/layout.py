@@ -1,0 +1,115 @@
+"""What each column of the `orders` feature set is, and which kind of evidence it belongs to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+import numpy as np
+
+from rigbench.contracts.catalogue import Channel
+
+Lines = Literal["orders", "hertz", "none"]
+"""The axis of the line spectra. `none` is for windows too short to have any."""
+
+SOURCES = ("none", "signal", "pulses")
+"""Where a window's shaft angle came from."""
+TRACKING = ("source", "seconds", "rpm", "loudness")
+FRAME_REVOLUTIONS = 32
+"""Lines a sixteenth of an order apart are resolved, which is about the slip of a rolling bearing."""
+SAMPLES_A_TURN = 256
+"""With no speed, this many samples stand for one revolution, so that order 128 is the Nyquist frequency."""
+BANDS = np.array([0, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1])
+"""The edges of the envelope bands, as fractions of the Nyquist frequency."""
+RESONANCE_BANDS, COLOUR_BANDS, TRANSFER_BANDS = 64, 16, 32
+SHAPE = ("skewness", "kurtosis", "form factor")
+ENVELOPE_SHAPE = ("envelope kurtosis", "envelope flatness")
+
+
+def _order_axis(highest: float, tolerance: float) -> np.ndarray:
+    """Evenly spaced while the frame limits the resolution, then wider by `tolerance`, as errors of speed and slip are."""
+    step = 1 / FRAME_REVOLUTIONS
+    even = np.arange(4, round(1 / tolerance)) * step
+    return np.r_[even, np.geomspace(step / tolerance, highest, round(np.log(highest * tolerance / step) / tolerance))]
+
+
+ORDERS = _order_axis(128, 0.004)
+ENVELOPE_ORDERS = _order_axis(24, 0.008)
+
+
+@dataclass(frozen=True)
+class Block:
+    """The columns of one kind of evidence from one channel, or from one channel and an earlier one."""
+
+    kind: str
+    channel: Channel
+    columns: slice
+    partner: Channel | None = None
+
+
+def neighbours(channels: Sequence[Channel]) -> list[tuple[int, int]]:
+    """Each channel with the two before it that are of its own kind, so that a triple gives all its pairs."""
+    return [
+        (earlier, later)
+        for later, channel in enumerate(channels)
+        for earlier in [index for index in range(later) if channels[index].kind == channel.kind][-2:]
+    ]
+
+
+def labels(kind: str, lines: Lines, sample_rate: float = 0.0) -> list[str]:
+    """What a block's columns measure. With no sample rate, frequencies are fractions of the Nyquist frequency."""
+    scale, unit = (sample_rate / 2, "Hz") if sample_rate else (1.0, "Nyquist")
+
+    def bands(edges: np.ndarray) -> list[str]:
+        return [f"{low:.5g}-{high:.5g} {unit}" for low, high in zip(edges[:-1] * scale, edges[1:] * scale, strict=True)]
+
+    def even(count: int) -> list[str]:
+        return bands(np.linspace(0, 1, count + 1))
+
+    def peaks(axis: np.ndarray) -> list[str]:
+        if lines == "orders":
+            return [f"order {order:.2f}" for order in axis]
+        return [f"line {place:.4g} {unit}" for place in axis * 2 / SAMPLES_A_TURN * scale]
+
+    match kind:
+        case "orders":
+            return peaks(ORDERS)
+        case "envelope":
+            return [f"envelope {peak} in {band}" for band in bands(BANDS) for peak in peaks(ENVELOPE_ORDERS)]
+        case "resonances":
+            return [f"resonance {band}" for band in even(RESONANCE_BANDS)]
+        case "low":
+            return [f"low resonance {band}" for band in even(RESONANCE_BANDS)]
+        case "colour":
+            return [f"share {band}" for band in even(COLOUR_BANDS)]
+        case "impulsiveness":
+            return [*SHAPE, *(f"{name} in {band}" for band in bands(BANDS) for name in ENVELOPE_SHAPE)]
+        case "transfer":
+            return [f"{part} {band}" for part in ("in phase", "in quadrature") for band in even(TRANSFER_BANDS)]
+        case "balance":
+            return ["level ratio", "correlation"]
+    return [kind]
+
+
+@lru_cache(maxsize=32)
+def blocks(channels: tuple[Channel, ...], lines: Lines) -> tuple[Block, ...]:
+    """The evidence columns in order. The `TRACKING` columns follow them."""
+    single = ("orders", "envelope")[: 0 if lines == "none" else 2]
+    single += ("resonances", "low", "colour", "impulsiveness", "level", "mean")
+    members = [(kind, channel, None) for kind in single for channel in channels]
+    paired = [(kind, channels[b], channels[a]) for kind in ("transfer", "balance") for a, b in neighbours(channels)]
+    widths = {kind: len(labels(kind, lines)) for kind in (*single, "transfer", "balance")}
+    found, start = [], 0
+    for kind, channel, partner in [*members, *paired]:
+        found.append(Block(kind, channel, slice(start, start + widths[kind]), partner))
+        start += widths[kind]
+    return tuple(found)
+
+
+def column_names(channels: Sequence[Channel], lines: Lines, sample_rate: float = 0.0) -> list[str]:
+    """A name for each evidence column."""
+    return [
+        f"{block.channel.name}{f' against {block.partner.name}' if block.partner else ''} {label}"
+        for block in blocks(tuple(channels), lines)
+        for label in labels(block.kind, lines, sample_rate)
+    ]

@@ -1,0 +1,107 @@
+"""Distances to class means within one kind of evidence, in a metric that the support teaches."""
+
+import numpy as np
+
+RIDGE = 0.3
+"""Scatter in directions that the support does not show, as a share of the mean scatter in those that it does."""
+MOST_SCATTER_ROWS = 512
+SAME_SPEED = 0.05
+"""Nominal speeds whose logarithms are about this close share their lines and their noise."""
+import os
+FISHER=float(os.environ.get("FISHER",0))
+
+class Prototypes:
+    """Each class's mean, with the directions in which a class varies counted for less. One row a class is enough."""
+
+    def __init__(self, x: np.ndarray, y: np.ndarray, speed: np.ndarray | None = None, rescale: bool = False) -> None:
+        """`speed`, if given, is each row's logarithm of speed. `rescale` is for columns in different units."""
+        member = np.eye(y.max() + 1)[y]
+        average = (member / member.sum(0)).T
+        self.centre = x.mean(0)
+        x = x - self.centre
+        self.drift = SpeedDrift(x, y, speed) if speed is not None else None
+        if self.drift:
+            x -= self.drift.at(speed)
+        self.means = average @ x
+        scatter = (x - self.means[y])[:: -(-len(x) // MOST_SCATTER_ROWS)]
+        self.scale = np.ones(x.shape[1])
+        if rescale:
+            spread = np.sqrt(scatter.var(0) + 0.1 * x.var(0))
+            self.scale = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 1e-9 * np.abs(self.centre))
+        elif FISHER and scatter.any():
+            v = scatter.var(0); self.scale = 1/np.sqrt(v/v.mean()+FISHER*20/(len(x)-len(average)))
+        self.damping = _damping(scatter * self.scale)
+        self.pulls = self._weigh(self.means)
+        products = self.means @ self.pulls.T
+        self.lengths = np.diag(products)
+        # The unit of distance is that between two classes, so that kinds can be compared.
+        self.unit = 2 * (self.lengths.sum() - products.sum() / len(products)) / max(len(products) - 1, 1)
+
+    def distances(self, x: np.ndarray, speed: np.ndarray) -> np.ndarray:
+        """(rows, classes) squared distances. All 1 where the classes do not differ."""
+        if self.unit < 1e-12:
+            return np.ones((len(x), len(self.means)))
+        x = self._centred(x, speed)
+        across = x @ self.pulls.T
+        x *= self.scale
+        own = np.einsum("rf,rf->r", x, x) - ((x @ self.damping.T) ** 2).sum(1)
+        return np.asarray(np.maximum(own[:, None] - 2 * across + self.lengths, 0) / self.unit)
+
+    def parts(self, x: np.ndarray, speed: np.ndarray) -> np.ndarray:
+        """(rows, classes, columns) each column's share of `distances`."""
+        x = self._centred(x, speed)
+        shares = (x[:, None] - self.means) * (self._weigh(x)[:, None] - self.pulls)
+        return shares / self.unit if self.unit >= 1e-12 else np.zeros_like(shares)
+
+    def _centred(self, x: np.ndarray, speed: np.ndarray) -> np.ndarray:
+        x = x - self.centre
+        if self.drift:
+            x -= self.drift.at(speed)
+        return x
+
+    def _weigh(self, x: np.ndarray) -> np.ndarray:
+        scaled = x * self.scale
+        return np.asarray((scaled - scaled @ self.damping.T @ self.damping) * self.scale)
+
+
+def _damping(scatter: np.ndarray) -> np.ndarray:
+    """D such that I - D'D is proportional to the inverse of the scatter matrix plus its ridge."""
+    wide = len(scatter) < scatter.shape[1]
+    values, vectors = np.linalg.eigh(scatter @ scatter.T if wide else scatter.T @ scatter)
+    kept = values > max(1e-9 * values[-1], 1e-20)
+    if not kept.any():
+        return scatter[:0]
+    values, vectors = values[kept], vectors[:, kept].T
+    directions = vectors @ scatter / np.sqrt(values)[:, None] if wide else vectors
+    return np.asarray(directions * np.sqrt(values / (values + RIDGE * values.mean()))[:, None])
+
+
+class SpeedDrift:
+    """What all classes share at one speed, such as the order at which mains hum or a resonance appears.
+
+    It is a random effect beside the class's own. It is false where the support shows none.
+    """
+
+    def __init__(self, x: np.ndarray, y: np.ndarray, speed: np.ndarray) -> None:
+        step = -(-len(x) // MOST_SCATTER_ROWS)
+        x, y, self.speed = x[::step], y[::step], speed[::step]
+        self.effects: np.ndarray | None = None
+        near, same = self._nearness(self.speed), y[:, None] == y
+        together, apart = ~same & (near > 0.5), ~same & (near <= 0.5)
+        if not (together.any() and apart.any()):
+            return
+        products = x @ x.T
+        gaps = np.diag(products)[:, None] + np.diag(products) - 2 * products
+        share = min(2 * (gaps[apart].mean() / (gaps[together].mean() + 1e-12) - 1), 5)
+        if share > 0:
+            # A class's effect and a run's noise count 1 each, and the common mean is left free.
+            self.effects = share * np.linalg.solve(100 + same + share * near + np.eye(len(x)), np.eye(len(x))) @ x
+
+    def __bool__(self) -> bool:
+        return self.effects is not None
+
+    def at(self, speed: np.ndarray) -> np.ndarray:
+        return np.asarray(self._nearness(speed) @ self.effects)
+
+    def _nearness(self, speed: np.ndarray) -> np.ndarray:
+        return np.nan_to_num(np.exp(-0.5 * ((speed[:, None] - self.speed) / SAME_SPEED) ** 2))
