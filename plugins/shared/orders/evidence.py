@@ -49,6 +49,8 @@ def evidence(windows: Windows, index: int, lines: layout.Lines) -> np.ndarray:
     kinds = {"level": level, "mean": mean, "balance": np.c_[np.log(sd[second] / sd[first]), correlation]}
     if samples >= FEWEST_STEPS:
         kinds |= _floor(unit, first, second) | _lines_and_impacts(unit, angle)
+    if lines == "none":
+        kinds |= _waveform(x)
     blocks = layout.blocks(windows.channels, lines)
     row = np.zeros(blocks[-1].columns.stop + len(layout.TRACKING))
     for kind, values in kinds.items():
@@ -80,23 +82,32 @@ def _floor(unit: np.ndarray, first: np.ndarray, second: np.ndarray) -> dict[str,
     # A band's median ignores the lines that cross it as the speed changes.
     floor = np.median(_bands(level, layout.RESONANCE_BANDS), axis=-1)
     smooth = gaussian_filter1d(floor, layout.RESONANCE_BANDS / layout.COLOUR_BANDS)
-    low = np.median(_bands(level[:, :max(level.shape[-1]//8,2)], 32), axis=-1).repeat(2,-1)
     coherency = (spectra[second] * spectra[first].conj()).mean(-2) / (np.sqrt(power[first] * power[second]) + TINY)
     transfer = _bands(coherency, layout.TRANSFER_BANDS).mean(-1)
     return {
         "resonances": _pattern(floor - smooth),
-        "low": _pattern(low - gaussian_filter1d(low, 8)),
         "colour": _bands(smooth, layout.COLOUR_BANDS).mean(-1) - floor.mean(-1, keepdims=True),
         "transfer": np.concatenate([transfer.real, transfer.imag], axis=-1),
     }
 
 
+def _waveform(x: np.ndarray) -> dict[str, np.ndarray]:
+    """The course of a slow signal through its window, in its own unit. It suits windows of one working cycle."""
+    ranked = np.sort(np.stack([x, np.diff(x, axis=-1, append=x[:, :1])], axis=1))
+    quantiles = read_at(ranked, layout.QUANTILES * (x.shape[-1] - 1))
+    power = np.abs(fft.rfft(x - x.mean(-1, keepdims=True))[:, min(1, x.shape[-1] // 2) :]) ** 2
+    return {
+        "profile": _bands(x, layout.PROFILE_STEPS).mean(-1) - np.median(x, axis=-1, keepdims=True),
+        "distribution": quantiles,
+        "spectrum": log_power(_bands(power, layout.SPECTRUM_BANDS).mean(-1)),
+    }
+
+
 def _bands(values: np.ndarray, count: int) -> np.ndarray:
-    """(..., count, cells) equal bands of the last axis, interpolated where it does not divide."""
+    """(..., count, cells) equal bands of the last axis, with some cells repeated where it does not divide."""
     size = values.shape[-1]
     cells = count * -(-size // count)
-    if cells != size:
-        values = read_at(values, (np.arange(cells) + 0.5) * size / cells - 0.5)
+    values = values.take((2 * np.arange(cells) + 1) * size // (2 * cells), axis=-1)
     return values.reshape(*values.shape[:-1], count, cells // count)
 
 

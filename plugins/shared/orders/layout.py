@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -15,6 +15,7 @@ Lines = Literal["orders", "hertz", "none"]
 SOURCES = ("none", "signal", "pulses")
 """Where a window's shaft angle came from."""
 TRACKING = ("source", "seconds", "rpm", "loudness")
+RPM = TRACKING.index("rpm") - len(TRACKING)
 FRAME_REVOLUTIONS = 32
 """Lines a sixteenth of an order apart are resolved, which is about the slip of a rolling bearing."""
 SAMPLES_A_TURN = 256
@@ -22,12 +23,17 @@ SAMPLES_A_TURN = 256
 BANDS = np.array([0, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1])
 """The edges of the envelope bands, as fractions of the Nyquist frequency."""
 RESONANCE_BANDS, COLOUR_BANDS, TRANSFER_BANDS = 64, 16, 32
+PROFILE_STEPS, SPECTRUM_BANDS = 64, 32
+QUANTILES = np.linspace(0, 1, 21)
+LINES = ("orders", "envelope")
+WAVEFORM = ("profile", "distribution", "spectrum")
+"""What short windows and slow process data have in place of `LINES`."""
 SHAPE = ("skewness", "kurtosis", "form factor")
 ENVELOPE_SHAPE = ("envelope kurtosis", "envelope flatness")
 
 
 def _order_axis(highest: float, tolerance: float) -> np.ndarray:
-    """Evenly spaced while the frame limits the resolution, then wider by `tolerance`, as errors of speed and slip are."""
+    """Evenly spaced while the frame limits the resolution, then `tolerance` apart, since slip grows with order."""
     step = 1 / FRAME_REVOLUTIONS
     even = np.arange(4, round(1 / tolerance)) * step
     return np.r_[even, np.geomspace(step / tolerance, highest, round(np.log(highest * tolerance / step) / tolerance))]
@@ -78,8 +84,12 @@ def labels(kind: str, lines: Lines, sample_rate: float = 0.0) -> list[str]:
             return [f"envelope {peak} in {band}" for band in bands(BANDS) for peak in peaks(ENVELOPE_ORDERS)]
         case "resonances":
             return [f"resonance {band}" for band in even(RESONANCE_BANDS)]
-        case "low":
-            return [f"low resonance {band}" for band in even(RESONANCE_BANDS)]
+        case "profile":
+            return [f"at {(step + 0.5) / PROFILE_STEPS:.1%} of the window" for step in range(PROFILE_STEPS)]
+        case "distribution":
+            return [f"{name} quantile {share:.2f}" for name in ("value", "step") for share in QUANTILES]
+        case "spectrum":
+            return [f"power {band}" for band in even(SPECTRUM_BANDS)]
         case "colour":
             return [f"share {band}" for band in even(COLOUR_BANDS)]
         case "impulsiveness":
@@ -94,8 +104,7 @@ def labels(kind: str, lines: Lines, sample_rate: float = 0.0) -> list[str]:
 @lru_cache(maxsize=32)
 def blocks(channels: tuple[Channel, ...], lines: Lines) -> tuple[Block, ...]:
     """The evidence columns in order. The `TRACKING` columns follow them."""
-    single = ("orders", "envelope")[: 0 if lines == "none" else 2]
-    single += ("resonances", "low", "colour", "impulsiveness", "level", "mean")
+    single = (*(WAVEFORM if lines == "none" else LINES), "resonances", "colour", "impulsiveness", "level", "mean")
     members = [(kind, channel, None) for kind in single for channel in channels]
     paired = [(kind, channels[b], channels[a]) for kind in ("transfer", "balance") for a, b in neighbours(channels)]
     widths = {kind: len(labels(kind, lines)) for kind in (*single, "transfer", "balance")}
@@ -113,3 +122,14 @@ def column_names(channels: Sequence[Channel], lines: Lines, sample_rate: float =
         for block in blocks(tuple(channels), lines)
         for label in labels(block.kind, lines, sample_rate)
     ]
+
+
+def lines_of(channels: Sequence[Channel], names: Sequence[str]) -> Lines:
+    """Which variant of the feature set has these column names."""
+    options: tuple[Lines, ...] = get_args(Lines)
+    return next(lines for lines in options if names[0] == _first_name(channels[0], lines))
+
+
+@lru_cache(maxsize=32)
+def _first_name(channel: Channel, lines: Lines) -> str:
+    return column_names([channel], lines)[0]

@@ -7,19 +7,20 @@ RIDGE = 0.3
 MOST_SCATTER_ROWS = 512
 SAME_SPEED = 0.05
 """Nominal speeds whose logarithms are about this close share their lines and their noise."""
-import os
-FISHER=float(os.environ.get("FISHER",0))
+PRIOR_ROWS = 20
+"""A column's own scatter counts as much as that of all columns once this many rows show it."""
+
 
 class Prototypes:
     """Each class's mean, with the directions in which a class varies counted for less. One row a class is enough."""
 
-    def __init__(self, x: np.ndarray, y: np.ndarray, speed: np.ndarray | None = None, rescale: bool = False) -> None:
-        """`speed`, if given, is each row's logarithm of speed. `rescale` is for columns in different units."""
+    def __init__(self, x: np.ndarray, y: np.ndarray, speed: np.ndarray, follow_speed: bool, rescale: bool) -> None:
+        """`speed` is each row's logarithm of speed, or NaN. `rescale` is for columns in different units."""
         member = np.eye(y.max() + 1)[y]
         average = (member / member.sum(0)).T
         self.centre = x.mean(0)
         x = x - self.centre
-        self.drift = SpeedDrift(x, y, speed) if speed is not None else None
+        self.drift = SpeedDrift(x, y, speed) if follow_speed else None
         if self.drift:
             x -= self.drift.at(speed)
         self.means = average @ x
@@ -28,8 +29,8 @@ class Prototypes:
         if rescale:
             spread = np.sqrt(scatter.var(0) + 0.1 * x.var(0))
             self.scale = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 1e-9 * np.abs(self.centre))
-        elif FISHER and scatter.any():
-            v = scatter.var(0); self.scale = 1/np.sqrt(v/v.mean()+FISHER*20/(len(x)-len(average)))
+        elif len(x) > len(self.means) and (variance := np.einsum("rf,rf->f", scatter, scatter)).any():
+            self.scale = 1 / np.sqrt(variance / variance.mean() + PRIOR_ROWS / (len(x) - len(self.means)))
         self.damping = _damping(scatter * self.scale)
         self.pulls = self._weigh(self.means)
         products = self.means @ self.pulls.T
@@ -95,7 +96,7 @@ class SpeedDrift:
         share = min(2 * (gaps[apart].mean() / (gaps[together].mean() + 1e-12) - 1), 5)
         if share > 0:
             # A class's effect and a run's noise count 1 each, and the common mean is left free.
-            self.effects = share * np.linalg.solve(100 + same + share * near + np.eye(len(x)), np.eye(len(x))) @ x
+            self.effects = share * np.linalg.inv(100 + same + share * near + np.eye(len(x))) @ x
 
     def __bool__(self) -> bool:
         return self.effects is not None

@@ -1,5 +1,7 @@
 """Spectra in shaft angle, and the noise floor under them."""
 
+from itertools import pairwise
+
 import numpy as np
 from scipy import fft
 
@@ -60,12 +62,12 @@ def read_at(values: np.ndarray, places: np.ndarray) -> np.ndarray:
     last = values.shape[-1] - 1
     places = np.clip(places, 0, last)
     whole = places.astype(np.intp)
-    part = (places - whole).astype(values.real.dtype)
+    part = (places - whole).astype(values.dtype)
     return np.asarray(values.take(whole, -1) * (1 - part) + values.take(np.minimum(whole + 1, last), -1) * part)
 
 
 def on_axis(values: np.ndarray, spacing: float, axis: np.ndarray) -> np.ndarray:
-    """A spectrum whose cells are `spacing` apart, at the points `axis`: the highest cell near each, or 0 past its end."""
+    """A spectrum with cells `spacing` apart, at the points `axis`: the highest cell near each, or 0 past its end."""
     places = axis / spacing
     found = read_at(values, places)
     edges = np.ceil(np.r_[places[0], (places[1:] + places[:-1]) / 2, places[-1]]).astype(np.intp)
@@ -82,5 +84,5 @@ def band_envelopes(spectrum: np.ndarray, edges: np.ndarray) -> list[np.ndarray]:
     cells = np.maximum((edges * spectrum.shape[-1]).astype(int), 1)
     return [
         np.abs(fft.ifft(spectrum[..., low : max(high, low + 1)], fft.next_fast_len(max(int(1.25 * (high - low)), 2))))
-        for low, high in zip(cells[:-1], cells[1:], strict=True)
+        for low, high in pairwise(cells)
     ]

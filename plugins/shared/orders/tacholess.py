@@ -63,7 +63,9 @@ def _relative_speed(turned: np.ndarray, per_rev: int) -> np.ndarray | None:
     lines = np.diff(lines, axis=-1)
     reach = round(FASTEST_RAMP / STEP)
     spectra = fft.rfft(lines, fft.next_fast_len(len(axis) + reach))
-    match = np.roll(fft.irfft((spectra[1:] * spectra[:-1].conj()).sum(1), fft.next_fast_len(len(axis) + reach)), reach, -1)
+    match = np.roll(
+        fft.irfft((spectra[1:] * spectra[:-1].conj()).sum(1), fft.next_fast_len(len(axis) + reach)), reach, -1
+    )
     match = match[:, : 2 * reach + 1]
     best = match[:, 1:-1].argmax(1) + 1
     left, top, right = (match[np.arange(count - 1), best + side] for side in (-1, 0, 1))

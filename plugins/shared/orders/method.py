@@ -1,0 +1,132 @@
+"""What the methods on the `orders` feature set share: their view, and one row of evidence for each bag."""
+
+import logging
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+
+from rigbench.contracts.batch import Batch
+from rigbench.contracts.method import Method, Rig, Tables, View
+from rigbench.errors import InputError
+from rigbench.plugins.shared.orders import layout
+
+FEWEST_FOR_LINES = 512
+"""Samples in a window, and samples a second, under which no line spectrum is taken."""
+LONG_RUN_S = 30
+SECONDS_WITHOUT_SPEED, MOST_SAMPLES_WITHOUT_SPEED = 4, 2**18
+STANDSTILL = np.log(10)
+"""A window 20 dB quieter than its run's loudest is taken for standstill."""
+NO_SPEED = (
+    "with no tachometer and no speed_rpm for some run, it takes spectra in hertz, which do not carry over "
+    "to another speed. Give every run its nominal speed to use orders."
+)
+
+
+@cache
+def _say(method: str, rig: Rig, notice: str) -> None:
+    """Once for each rig, however many rows there are."""
+    logging.getLogger("rigbench").warning("%s: %s", method, notice)
+
+
+@dataclass(frozen=True)
+class Bags:
+    """A batch with one row for each decision, and no tracking columns."""
+
+    batch: Batch
+    speed: np.ndarray
+    """(rows,) the logarithm of the nominal speed, or else of the measured one, or NaN"""
+    row: np.ndarray
+    """(windows,) the row of each window that was given"""
+
+
+class OnOrders(Method):
+    """A method on the `orders` feature set."""
+
+    revolutions: float | None = None
+    """Shaft revolutions a window: 128, or 64 for runs of 30 s and more."""
+    window: int | None = None
+    """Samples a window, in place of `revolutions`."""
+    windows: int | None = None
+    """Windows a run: 3, or 5 for runs of 30 s and more."""
+    tacho: bool = True
+    """0 ignores the tachometer, and refines the nominal speed from the signal."""
+    speed: bool = True
+    """0 ignores all knowledge of speed, and takes the line spectra in hertz."""
+
+    def __post_init__(self) -> None:
+        for name in ("revolutions", "window", "windows"):
+            if (value := getattr(self, name)) is not None and not 0 < value < np.inf:
+                raise InputError(f"{name} must be above 0, not {value}.")
+        if self.revolutions and self.window:
+            raise InputError("Give the window's length as `revolutions` or as `window`, not both.")
+
+    def view(self, rig: Rig) -> View:
+        turning = self.speed and (rig.has_speed or (rig.has_tacho and self.tacho))
+        longest = min(self.window or rig.shortest, rig.shortest) if rig.whole_runs else rig.windowing.length
+        if longest < FEWEST_FOR_LINES or (not turning and rig.sample_rate < FEWEST_FOR_LINES):
+            _say(self.name, rig, "these windows are too short or too slow for line spectra, so it uses no orders.")
+            return View(features="orders:lines=none", length=self.window, windows=self.windows)
+        if self.speed and not turning:
+            _say(self.name, rig, NO_SPEED)
+        long = rig.shortest >= LONG_RUN_S * rig.sample_rate
+        usual = min(round(SECONDS_WITHOUT_SPEED * rig.sample_rate), MOST_SAMPLES_WITHOUT_SPEED)
+        return View(
+            features=f"orders:lines={'orders' if turning else 'hertz'},tacho={self.tacho}",
+            length=self.window or max(usual, FEWEST_FOR_LINES),
+            revolutions=(self.revolutions or (64 if long else 128)) if turning and not self.window else None,
+            windows=self.windows or (5 if long else 3),
+        )
+
+    def training_bags(self, support: Batch) -> Bags:
+        """The support, cut as the query will be: a row for each run, or for each window in which the shaft turns."""
+        self.lines = layout.lines_of(support.channels, support.feature_names)
+        self.blocks = layout.blocks(support.channels, self.lines)
+        self.tracked = support.x[:, -len(layout.TRACKING) :]
+        if self.context.promise.bag == "run":
+            return self.bags(support)
+        kept = support.take(self._weights(support) > 0)
+        return self.bags(kept, np.arange(len(kept)))
+
+    def bags(self, batch: Batch, bag: np.ndarray | None = None) -> Bags:
+        """The mean of each bag's windows, by the revolutions in each. Rows are in order of first appearance."""
+        _, first, code = np.unique(batch.run if bag is None else bag, return_index=True, return_inverse=True)
+        row = np.argsort(np.argsort(first))[code]
+        if len(first) < len(batch):
+            weights = self._weights(batch)
+            members = [np.flatnonzero((row == index) & (weights > 0)) for index in range(len(first))]
+            x = np.stack([weights[rows] / weights[rows].sum() @ batch.x[rows] for rows in members])
+            batch = replace(batch.take(np.sort(first)), x=x)
+        rpm = np.where(np.abs(batch.speed_rpm) > 0, np.abs(batch.speed_rpm), batch.x[:, layout.RPM])
+        speed = np.log(np.where((rpm > 0) & self.speed, rpm, np.nan))
+        return Bags(replace(batch, x=batch.x[:, : -len(layout.TRACKING)]), speed, row)
+
+    def _weights(self, batch: Batch) -> np.ndarray:
+        """(windows,) 0 at standstill: no pulses where others of the run have them, or far quieter than the others."""
+        source, seconds, rpm, loudness = batch.x[:, -len(layout.TRACKING) :].T
+        if self.lines != "orders":
+            return np.ones(len(batch))
+
+        def highest(values: np.ndarray) -> np.ndarray:
+            most = np.full(batch.run.max() + 1, -np.inf)
+            np.maximum.at(most, batch.run, values)
+            return most[batch.run]
+
+        loudness = np.where(source == highest(source), loudness, -np.inf)
+        return np.asarray((loudness > highest(loudness) - STANDSTILL) * seconds * np.maximum(rpm, 1))
+
+    def tracking(self) -> Tables:
+        """Where the support's shaft angle came from."""
+        source, _, rpm, _ = self.tracked.T
+        return {
+            "tracking": [
+                {
+                    "lines": self.lines,
+                    "angle_from": name,
+                    "windows": int((source == code).sum()),
+                    "median_rpm": float(np.median(rpm[source == code])),
+                }
+                for code, name in enumerate(layout.SOURCES)
+                if code in source
+            ]
+        }

@@ -1,0 +1,166 @@
+"""The classifier of `order-spectrum`: nearest class means in each kind of evidence, and a weighted vote of the kinds.
+
+A kind's vote is minus the logarithm of the squared distance, which is the Gaussian likelihood when the noise level is
+unknown. So a kind in which the query is far from every class, as after a change of speed, has little say.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from rigbench.contracts.method import Context
+from rigbench.plugins.shared.orders import layout
+from rigbench.plugins.shared.orders.method import Bags
+from rigbench.plugins.shared.orders.prototypes import SAME_SPEED, Prototypes
+from rigbench.plugins.shared.splits import inner_folds
+
+
+class Prior(NamedTuple):
+    """A kind's weight before the support is consulted."""
+
+    usual: float
+    tone: float
+    """For channels that are one steady tone, as supply currents are. Their noise floor tells little."""
+    carries: float
+    """The share of the weight that is kept at a speed which the support lacks."""
+
+
+PRIORS = {
+    "orders": Prior(0.7, 0.7, 0.7),
+    "envelope": Prior(1, 0.5, 1),
+    "resonances": Prior(1, 0.1, 1),
+    "transfer": Prior(1, 0.5, 1),
+    "colour": Prior(0.3, 0.1, 0.9),
+    "impulsiveness": Prior(0.25, 0.1, 0.8),
+    "level": Prior(0.3, 1, 0.3),
+    "balance": Prior(0.3, 1.5, 0.5),
+    "mean": Prior(0.1, 0.05, 0.3),
+    "profile": Prior(0.5, 0.05, 0.3),
+    "distribution": Prior(1, 0.3, 0.3),
+    "spectrum": Prior(0.5, 0.1, 0.3),
+}
+OWN_UNITS = ("mean", "profile", "distribution")
+TONE_KURTOSIS = 2.0
+"""A sine has 1.5, and Gaussian noise 3."""
+NEAREST = 0.05
+"""Added to each squared distance, whose unit is that between classes, so that one chance match cannot decide."""
+SHARPNESS = 4.0
+FOLDS = 3
+
+
+@dataclass(frozen=True)
+class Witness:
+    """One kind of evidence from the channels of one kind."""
+
+    kind: str
+    sensor: str
+    columns: tuple[slice, ...]
+    prior: float
+
+    def of(self, x: np.ndarray) -> np.ndarray:
+        return np.concatenate([x[:, columns] for columns in self.columns], axis=1)
+
+    def fit(self, x: np.ndarray, y: np.ndarray, speed: np.ndarray) -> Prototypes:
+        return Prototypes(x, y, speed, follow_speed=self.kind in layout.LINES, rescale=self.kind in OWN_UNITS)
+
+
+def witnesses(blocks: Sequence[layout.Block], x: np.ndarray, kinds: Sequence[str] | None) -> list[Witness]:
+    groups: dict[tuple[str, str], list[slice]] = {}
+    for block in blocks:
+        groups.setdefault((block.kind, block.channel.kind), []).append(block.columns)
+
+    def prior(kind: str, sensor: str) -> float:
+        kurtosis = [columns.start + layout.SHAPE.index("kurtosis") for columns in groups["impulsiveness", sensor]]
+        return PRIORS[kind].tone if 0 < x[:, kurtosis].mean() < np.log(TONE_KURTOSIS) else PRIORS[kind].usual
+
+    return [
+        Witness(kind, sensor, tuple(columns), prior(kind, sensor))
+        for (kind, sensor), columns in groups.items()
+        if kinds is None or kind in kinds
+    ]
+
+
+class Jury:
+    """Fitted witnesses and their weights."""
+
+    def __init__(self, members: list[Witness], support: Bags, context: Context, weigh: bool) -> None:
+        y, speed = support.batch.y, support.speed
+        evidence = [member.of(support.batch.x) for member in members]
+        self.members, self.y, self.speed = members, y, speed
+        self.fitted = [member.fit(x, y, speed) for member, x in zip(members, evidence, strict=True)]
+        self.weights = prior = SHARPNESS * np.array([member.prior for member in members])
+        self.held_out_accuracy: np.ndarray | None = None
+        if weigh and (folds := inner_folds(support.batch, context, FOLDS)):
+            held = np.concatenate([rows for _, rows in folds])
+            votes = np.empty((len(held), y.max() + 1, len(members)))
+            for index, (member, x) in enumerate(zip(members, evidence, strict=True)):
+                found = [member.fit(x[a], y[a], speed[a]).distances(x[b], speed[b]) for a, b in folds]
+                votes[..., index] = _votes(np.concatenate(found))
+            # Windows of one run are far from independent.
+            trust = np.bincount(support.batch.run)[support.batch.run[held]] ** -0.5
+            self.weights = _likeliest_weights(votes, y[held], trust, prior)
+            self.held_out_accuracy = (votes.argmax(1) == y[held, None]).mean(0)
+        carries = np.array([PRIORS[member.kind].carries for member in members])
+        self.new_speed_weights = self.weights * carries
+        if not np.ptp(speed) > SAME_SPEED:
+            # Runs at one speed cannot show that a kind will hold at another, so they may only lower its weight.
+            ceiling = prior * np.median(self.weights / prior)
+            self.new_speed_weights = np.minimum(self.weights, ceiling) * carries
+
+    def margins(self, query: Bags) -> np.ndarray:
+        """(rows, classes)"""
+        votes = [
+            _votes(fitted.distances(member.of(query.batch.x), query.speed))
+            for member, fitted in zip(self.members, self.fitted, strict=True)
+        ]
+        return np.asarray(np.einsum("krc,rk->rc", votes, self._weights_at(query.speed)))
+
+    def shares(self, query: Bags) -> np.ndarray:
+        """(rows, classes, columns) what each column adds to a class's margin, over a class at the mean distance."""
+        x, weights = query.batch.x, self._weights_at(query.speed)
+        shares = np.zeros((len(x), self.y.max() + 1, x.shape[1]))
+        for member, fitted, weight in zip(self.members, self.fitted, weights.T, strict=True):
+            parts = fitted.parts(member.of(x), query.speed)
+            nearer = parts.mean(1, keepdims=True) - parts
+            distance, gain = parts.sum(2), nearer.sum(2)
+            rise = _votes(distance) - _votes(distance + gain)
+            slope = np.divide(rise, gain, out=1 / (distance + NEAREST), where=np.abs(gain) > 1e-9)
+            shares[..., np.r_[member.columns]] = nearer * (weight[:, None] * slope)[..., None]
+        return shares
+
+    def _weights_at(self, speed: np.ndarray) -> np.ndarray:
+        """(rows, kinds). A speed is new unless every class has a support run at it."""
+        near = ~(np.abs(speed[:, None] - self.speed) > SAME_SPEED)
+        known = (near @ np.eye(self.y.max() + 1)[self.y]).all(1)
+        return np.where(known[:, None], self.weights, self.new_speed_weights)
+
+
+def softmax(margins: np.ndarray) -> np.ndarray:
+    odds = np.exp(margins - margins.max(1, keepdims=True))
+    return np.asarray(odds / odds.sum(1, keepdims=True))
+
+
+def _votes(distances: np.ndarray) -> np.ndarray:
+    return np.asarray(-np.log(distances + NEAREST))
+
+
+def _likeliest_weights(votes: np.ndarray, y: np.ndarray, trust: np.ndarray, prior: np.ndarray) -> np.ndarray:
+    """The weights under which held-out labels are likeliest, by Gauss-Newton steps. `votes` is (rows, classes, kinds).
+
+    Each weight is its prior times a factor of its own and one that all share, both log-normal with a spread of 1.
+    """
+    precision = np.linalg.inv(np.eye(len(prior)) + 1)
+    votes = votes - votes[np.arange(len(y)), y][:, None]
+    change = np.zeros(len(prior))
+    for _ in range(12):
+        weights = prior * np.exp(change)
+        chance = softmax(votes @ weights)[..., None]
+        expected = (chance * votes).sum(1)
+        spread = ((votes - expected[:, None]) * np.sqrt(chance * trust[:, None, None])).reshape(-1, len(prior))
+        slope = trust @ expected * weights
+        curvature = spread.T @ spread * np.outer(weights, weights) + np.diag(np.maximum(slope, 0)) + precision
+        step = np.linalg.solve(curvature, slope + precision @ change)
+        change -= step / max(1, np.abs(step).max())
+    return np.asarray(prior * np.exp(change))
