@@ -48,7 +48,25 @@ def merge(results: Iterable[Result]) -> tuple[list[Result], list[Conflict]]:
         kept, conflict = _settle(by_id[id])
         merged += kept
         conflicts += [conflict] if conflict else []
-    return merged, conflicts
+    return merged, conflicts + _namesakes(merged)
+
+
+def _namesakes(results: Sequence[Result]) -> list[Conflict]:
+    """Rows that go by one method's name but ran different code. The same libraries rule those out as the cause."""
+    codes: dict[tuple[str, str], dict[str, str]] = {}
+    for result in results:
+        header = result.row.header
+        if header.status == "ok" and header.code and not (header.dev or result.conflict):
+            codes.setdefault((header.variant, repr(header.libraries)), {}).setdefault(header.code, result.source)
+    return [
+        Conflict(
+            f"{variant} stands for {len(found)} versions of its code ({', '.join(code[:7] for code in found)}), which "
+            "the leak ladder and the mean ranks take as one method. Run its older rows again, or rename one.",
+            tuple(filter(None, found.values())),
+        )
+        for (variant, _), found in sorted(codes.items())
+        if len(found) > 1
+    ]
 
 
 def _name_datasets(results: Sequence[Result]) -> tuple[list[Result], list[Conflict]]:

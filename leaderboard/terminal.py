@@ -86,12 +86,15 @@ def _columns(records: Sequence[Record]) -> dict[str, list[str]]:
     records = sorted(records, key=lambda record: record["score"], reverse=metric.higher_is_better)
     ranks = [record.get("rank") for record in records]
     columns = {"Rank": [f"{rank}{'=' if ranks.count(rank) > 1 else ' '}" for rank in ranks]} if all(ranks) else {}
-    columns["Method"] = [record.get("name", record["variant"]) for record in records]
+    columns["Method"] = [
+        record.get("name", record["variant"]) + "".join(f" [{caveat}]" for caveat in record.get("caveats", ()))
+        for record in records
+    ]
     columns[metric.title.replace("Component Macro-F1", "Comp. F1")] = [f"{r['score']:.3f}" for r in records]
     columns["95% interval"] = [f"{record['score_low']:.3f}-{record['score_high']:.3f}" for record in records]
     if any(record.get("difference") is not None for record in records):
         gap = "{difference:+.3f} [{difference_low:+.2f}, {difference_high:+.2f}]"
-        return columns | {"Difference": ["" if r["difference"] is None else gap.format_map(r) for r in records]}
+        return columns | {"Difference": ["(reference)" if r["difference"] is None else gap.format_map(r) for r in records]}
     for title, name in {"Accuracy": "accuracy", "Comp. F1": "component_macro_f1"}.items():
         if all(record[name] is not None for record in records):
             columns[title] = [f"{record[name]:.3f}" for record in records]

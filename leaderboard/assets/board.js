@@ -47,21 +47,33 @@ function drawLadder(card) {
   const chosen = shownRows(card).slice(0, 7).map((row) => series[row.dataset.series]);
   const figure = Charts.series({ kind: "lines", names, series: chosen, y_label: "Macro-F1" });
   const bands = [...new Set(rungs)].map((rung) => ({ rung, x0: rungs.indexOf(rung) - 0.48, x1: rungs.lastIndexOf(rung) + 0.48 }));
+  const narrow = document.body.clientWidth < 150 + 100 * names.length;
+  const heading = (rung) =>
+    narrow
+      ? { text: rung, textangle: -90, y: 0.01, font: { size: 11, color: "#55626f" } }
+      : { text: `<b>${rung.replace(" ", "<br>")}</b>`, y: 1, font: { color: rung.startsWith(leaky) ? "#8f3f00" : "#18222d" } };
   Object.assign(figure.layout, {
     showlegend: true,
-    margin: { l: 10, r: 4, t: 38, b: 10 },
+    height: narrow ? 360 + 19 * chosen.length : 370,
+    margin: { l: 10, r: 4, t: narrow ? 10 : 38, b: 10 },
     shapes: bands.map(({ rung, x0, x1 }) => ({
       type: "rect", x0, x1, yref: "paper", y0: 0, y1: 1, layer: "below", line: { width: 0 },
       fillcolor: rung === leaky ? "rgba(213,94,0,0.09)" : "rgba(85,98,111,0.05)",
     })),
     annotations: bands.map(({ rung, x0, x1 }) => ({
-      text: `<b>${rung.replace(" ", "<br>")}${rung === leaky ? " (leaky)" : ""}</b>`, font: { color: rung === leaky ? "#8f3f00" : "#18222d" },
-      x: (x0 + x1) / 2, yref: "paper", y: 1, yanchor: "bottom", showarrow: false,
+      x: narrow ? x0 : (x0 + x1) / 2, xanchor: narrow ? "left" : "center", yref: "paper", yanchor: "bottom", showarrow: false,
+      ...heading(rung === leaky ? `${rung} (leaky)` : rung),
     })),
   });
   Object.assign(figure.layout.yaxis, { range: [0, 1.03], fixedrange: true });
   Object.assign(figure.layout.xaxis, { fixedrange: true, ticktext: figure.layout.xaxis.ticktext.map((name) => name.replace(/:| (?=\()/, "<br>")) });
   Charts.show(card.querySelector(".chart"), figure, isSimulated(card));
+}
+
+/** Whole powers of ten, from below the least value to above the greatest. */
+function logTicks(values) {
+  const powers = values.filter((value) => value > 0).map(Math.log10);
+  return powers.length ? { dtick: 1, tickformat: "~g", range: [Math.floor(Math.min(...powers)) - 0.1, Math.ceil(Math.max(...powers)) + 0.1] } : {};
 }
 
 function drawCost(details) {
@@ -74,7 +86,7 @@ function drawCost(details) {
     });
     const series = rows.length > 14 ? [points(rows, "Method")] : rows.map((row) => points([row], row.name));
     const figure = Charts.series({ kind: "points", series, x_label, y_label: card.dataset.metric });
-    Object.assign(figure.layout.xaxis, { type: "log", nticks: 6, minorloglabels: "complete", exponentformat: "none" });
+    Object.assign(figure.layout.xaxis, { type: "log", ...logTicks(rows.map((row) => row.cost[cost])) });
     const node = element("div", { className: "chart" });
     node.dataset.printShare = 0.48;
     return Charts.show(node, figure, isSimulated(card));
@@ -113,6 +125,7 @@ addEventListener("click", (event) => {
 for (const details of all(".cost")) details.addEventListener("toggle", () => details.open && drawCost(details));
 control("search").addEventListener("input", filter);
 control("filters").addEventListener("change", (event) => event.target.id === "search" || filter());
+addEventListener("beforeprint", () => all(".notes").forEach((details) => (details.open = true)));
 control("filters").hidden = false;
 filter();
 followAddress();

@@ -100,7 +100,7 @@ const Charts = (() => {
 
   function draw(node) {
     const chart = shown.get(node);
-    const width = printing ? PRINT_WIDTH * (node.dataset.printShare ?? 1) : node.clientWidth;
+    const width = printing ? Math.min(PRINT_WIDTH * (node.dataset.printShare ?? 1), parseFloat(node.style.maxWidth) || Infinity) : node.clientWidth;
     if (!chart || !width || width === chart.width) return;
     chart.width = width;
     const dragmode = matchMedia("(pointer: coarse)").matches ? false : "zoom"; // A finger must scroll the page.

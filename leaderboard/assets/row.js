@@ -23,7 +23,7 @@ function rowPanel(row) {
       rows: columns.slice(0, counts.length), columns, values: counts.map(share), most: 1,
       words: counts.map((line) => line.map(String)), row_label: "True", column_label: "Predicted",
     });
-    const chart = element("div", { className: "chart", style: `min-width:${Math.min(860, 200 + 34 * columns.length)}px` });
+    const chart = element("div", { className: "chart", style: `min-width:${Math.min(860, 200 + 34 * columns.length)}px;max-width:${260 + 70 * columns.length}px` });
     Charts.show(chart, figure, row.marks.includes("simulated"));
     return part(component === null ? "Confusion matrix" : `Confusion between levels of ${component}`, element("div", { className: "scroll" }, chart));
   }

@@ -52,7 +52,8 @@ class Page:
         return node
 
     def texts(self, selector):
-        script = "return [...document.querySelectorAll(arguments[0])].filter(n => n.checkVisibility()).map(n => n.textContent)"
+        visible = "[...document.querySelectorAll(arguments[0])].filter(node => node.checkVisibility())"
+        script = f"return {visible}.map(node => node.textContent)"
         return self.browser.execute_script(script, selector)
 
     def drawn(self, chart, part):

@@ -51,6 +51,13 @@ def test_results_that_disagree_are_both_shown_and_named(here, caplog):
     assert report.records == rigbench.report(["bob", "alice"]).records
 
 
+def test_two_methods_under_one_name_are_named(here):
+    run("rig", "bob", [Centroid()], "cross-load:source=0")
+    assert rigbench.report(["alice", "bob"]).conflicts == []
+    edit(here / "alice", "centroid", spoil)
+    assert "centroid stands for 2 versions of its code" in rigbench.report(["alice", "bob"]).conflicts[0]
+
+
 def test_a_rerun_takes_the_place_of_a_better_claim(here):
     shutil.copytree("alice", "keeper")
     edit(here / "keeper", "centroid", spoil)
