@@ -2,20 +2,26 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from math import gcd, isqrt
 
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
+from xxhash import xxh3_128_digest
 
 from rigbench.contracts.catalogue import Catalogue, Windowing
 from rigbench.contracts.row import Header, Predictions, Row
 from rigbench.errors import InputError
+from rigbench.leaderboard.details import ALARMS
 from rigbench.leaderboard.merge import Result
 from rigbench.leaderboard.pins import Pin, catalogue_id
 from rigbench.registry.suite import Suite
+from rigbench.scoring.intervals import estimate
+from rigbench.scoring.outcomes import outcomes
 from rigbench.tasks.identity import tasks_id
 
+LAYOUT = ("task", "run", "start", "classes", "support_task", "support_run")
 MALFORMED = (AttributeError, IndexError, KeyError, TypeError, ValueError)
 _HEADER = TypeAdapter(Header)
 
@@ -27,18 +33,25 @@ class Refusal(InputError):
 class Examiner:
     """Checks results, against a suite if there is one. Rows with the same stored tasks share the work."""
 
-    def __init__(self, suite: Suite | None = None, pins: Sequence[Pin] = ()) -> None:
-        self._suite, self._pins = suite, pins
-        self._seen: dict[object, tuple[Row, str, str]] = {}
+    def __init__(self, suite: Suite | None = None, pins: Sequence[Pin] = (), windows: bool = False) -> None:
+        """With `windows`, rows keep each window's probabilities, for a metric that needs them."""
+        self._suite, self._pins, self._windows = suite, pins, windows
+        self._seen: dict[object, tuple[Catalogue, str, str]] = {}
 
     def admit(self, result: Result) -> Result:
         """The result, under the suite's own names. Raises `Refusal`."""
         row = result.row
         try:
             _check_header(row.header)
-            tasks, catalogue = self._identify(row, row.predictions) if row.predictions else ("", "")
+            tasks = catalogue = ""
+            if row.predictions:
+                tasks, catalogue = self._identify(row, row.predictions)
+                row = row if self._windows else _pooled(row, row.predictions)
+            for metric in (None, *ALARMS):  # What cannot be scored is refused here. The rest is remembered.
+                estimate(row, metric)
         except MALFORMED as error:
             raise Refusal(f"it is damaged or was edited ({type(error).__name__}: {error})") from None
+        result = replace(result, row=row)
         if self._suite is None:
             return result
         pin = self._pin(row.header, tasks, catalogue)
@@ -48,11 +61,10 @@ class Examiner:
 
     def _identify(self, row: Row, stored: Predictions) -> tuple[str, str]:
         """The ids of its tasks and its catalogue, from what it stores."""
-        layout = (stored.task, stored.run, stored.start, stored.classes, stored.support_task, stored.support_run)
-        key = (id(row.catalogue), *stored.task_json, *(part.tobytes() for part in layout))
+        key = (id(row.catalogue), *stored.task_json, *(xxh3_128_digest(getattr(stored, name)) for name in LAYOUT))
         if key not in self._seen:
             _check_windows(row, stored)
-            self._seen[key] = row, tasks_id(row.catalogue, row.tasks), catalogue_id(row.catalogue)
+            self._seen[key] = row.catalogue, tasks_id(row.catalogue, row.tasks), catalogue_id(row.catalogue)
         _, tasks, catalogue = self._seen[key]
         if tasks != row.header.tasks_id:
             raise Refusal("its tasks or their labels were altered after it ran: they do not match its own tasks id")
@@ -80,6 +92,15 @@ class Examiner:
         if header.promise != pin.promise:
             raise Refusal("its account of what the protocol keeps apart differs from the suite's")
         return pin
+
+
+def _pooled(row: Row, stored: Predictions) -> Row:
+    """With one set of probabilities a run. It makes the same decisions, and a board of them fits in memory."""
+    if (row.header.promise.bag, row.header.decision) != ("run", "mean"):
+        return row
+    bags = outcomes(row)
+    pooled = {"task": bags.task, "run": bags.run, "start": 0 * bags.run, "probabilities": bags.probabilities}
+    return replace(row, predictions=replace(stored, **pooled, tables_json=()))
 
 
 def _check_header(header: Header) -> None:

@@ -12,6 +12,9 @@ from rigbench.contracts.document import Document, Table
 from rigbench.leaderboard.words import MARKS, Record, amount, cell_text, count, marks, numeric_columns, printable
 from rigbench.scoring.metrics import METRICS
 
+MANY, FEW = 500, 10
+"""Of more than MANY rows, each table shows its best FEW."""
+
 
 def print_table(records: Sequence[Record]) -> None:
     """A table for each dataset, protocol and setting, best first. A setting `all` stands for the other settings."""
@@ -27,7 +30,7 @@ def print_table(records: Sequence[Record]) -> None:
             groups.setdefault((*where, record["setting"], record.get("table"), *marks(record)), []).append(record)
     for members in groups.values():
         first = members[0]
-        _print_group(console, members)
+        _print_group(console, members, FEW if len(records) > MANY else MANY)
         if first["setting"] == "all" and (more := covered.pop((first["dataset"], first["protocol"]), None)):
             console.print(_text(f"Over {count(len(more), 'setting')}. The page and --json give each one.", "dim"))
         console.print()
@@ -63,14 +66,16 @@ def _job(record: Record) -> tuple[object, ...]:
     return record["dataset"], record["protocol"], record["variant"], record["budget"], record["dev"]
 
 
-def _print_group(console: Console, records: Sequence[Record]) -> None:
+def _print_group(console: Console, records: Sequence[Record], most: int) -> None:
     first = records[0]
     names = [first["dataset"], first["protocol"], first["setting"] != "all" and first["setting"], first.get("variety")]
     said = "".join(f" [{mark}]" for mark in marks(first))
     console.print(_text(" | ".join(filter(None, names)), "bold") + _text(said, "yellow"))
     if scored := [record for record in records if record["status"] == "ok"]:
-        columns = _columns(scored)
+        columns = {name: cells[:most] for name, cells in _columns(scored).items()}
         console.print(_grid(list(columns), [name != "Method" for name in columns], zip(*columns.values(), strict=True)))
+        if len(scored) > most:
+            console.print(_text(f"The page and --json give the other {len(scored) - most}.", "dim"))
     reasons: dict[tuple[str, str], list[str]] = {}
     for record in records:
         if record["status"] != "ok":

@@ -2,15 +2,18 @@
 
 import logging
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rigbench.contracts.dataset import Dataset
 from rigbench.contracts.job import Job
 from rigbench.contracts.protocol import Protocol, Setting
+from rigbench.contracts.row import Row
 from rigbench.errors import InputError, Skip
 from rigbench.leaderboard.board import Board, build_board, write_board_page
 from rigbench.leaderboard.merge import Result
@@ -78,8 +81,7 @@ def report(
     Rows under `rerun_here` are marked as run by the board's keeper. `pin` draws the suite's tasks and writes its
     lock file, and may be given with no folder. `plugins` are only for drawing a suite's tasks.
     """
-    if metric:
-        metric_named(metric)
+    by_window = metric_named(metric).windows if metric else False
     if pin and not suite:
         raise InputError("--pin records a suite's tasks. Name the suite with --suite FILE.toml.")
     own = _files(rerun_here)
@@ -87,17 +89,16 @@ def report(
     if not files and not pin:
         raise InputError("Name one or more results folders, as in: bench report results")
     rules = read_suite(suite) if suite else None
-    examiner = Examiner(rules, _pins(Path(suite), rules, pin, _paths(plugins))) if suite and rules else Examiner()
+    pins = _pins(Path(suite), rules, pin, _paths(plugins)) if suite and rules else []
+    examiner = Examiner(rules, pins, by_window)
     if not files:
         return Report(build_board([]), {})
 
     results, refused, public, development = [], {}, [], 0
-    for real, path in files.items():
-        try:
-            row = read_row(path)
-        except InputError as error:
-            refused[path] = str(error)
-            public.append(f"A file {'is in a newer format' if isinstance(error, NewerFormat) else 'is damaged'}.")
+    for (real, path), row in zip(files.items(), _read_all(list(files.values())), strict=True):
+        if isinstance(row, InputError):
+            refused[path] = str(row)
+            public.append(f"A file {'is in a newer format' if isinstance(row, NewerFormat) else 'is damaged'}.")
             continue
         if suite and row.header.dev:
             development += 1
@@ -139,6 +140,24 @@ def _files(folders: Paths) -> dict[Path, Path]:
             raise InputError(f"{folder} holds no results: they are the .parquet files in a folder named rows.")
         files |= {path.resolve(): path for path in found}
     return files
+
+
+def _read_all(paths: Sequence[Path]) -> Iterator[Row | InputError]:
+    """Files are unpacked on another core, a few ahead of the caller."""
+
+    def read(batch: Sequence[Path]) -> list[Row | InputError]:
+        rows: list[Row | InputError] = []
+        for path in batch:
+            try:
+                rows.append(read_row(path))
+            except InputError as error:
+                rows.append(error)
+        return rows
+
+    with ThreadPoolExecutor(1) as reader:
+        batches = (reader.submit(read, paths[at : at + 16]) for at in range(0, len(paths) + 16, 16))
+        for current, _ in pairwise(batches):
+            yield from current.result()
 
 
 def _pins(path: Path, suite: Suite, afresh: bool, plugins: Sequence[Path]) -> list[Pin]:

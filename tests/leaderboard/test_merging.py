@@ -10,6 +10,7 @@ from fakes import Centroid
 
 import rigbench
 from rigbench.cli.main import main
+from rigbench.scoring.intervals import estimate
 from rigbench.store import results
 
 
@@ -28,6 +29,14 @@ def test_the_same_rows_from_two_people_count_once(here):
     report = rigbench.report(["alice", "bob"])
     assert [(record["dataset"], record["name"]) for record in report.records] == [("rig", "centroid"), ("rig", "guess")]
     assert report.conflicts == []
+
+
+@pytest.mark.parametrize("metric", ["macro_f1", "window_macro_f1"])
+def test_a_report_scores_as_the_run_did(workshop, metric):
+    rows = map(results.read_row, results.row_paths(workshop / "wide"))
+    expected = {row.header.id: (found.mean, found.low, found.high) for row in rows if (found := estimate(row, metric))}
+    records = rigbench.report(workshop / "wide", metric=metric, out=None).records
+    assert {r["id"]: (r["score"], r["score_low"], r["score_high"]) for r in records if r["status"] == "ok"} == expected
 
 
 def test_different_data_under_one_name_are_kept_apart(here):
