@@ -1,19 +1,18 @@
 """Time `bench report` on 2,000 result files, and print one JSON object.
 
 The rows are made up: 10 datasets of 8 classes x 12 runs, 4 protocols and 50 methods, with 15 tasks each.
+Writing them takes longer than the report, and 1.4 GB of disk.
 """
 
 import argparse
 import json
 import resource
-import subprocess
-import sys
 import tempfile
-import time
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from timing import BENCH, summary, timed
 
 import rigbench
 from rigbench import Catalogue, Channel, Run, Signal, Windowing
@@ -69,26 +68,15 @@ def main():
     parser.add_argument("--keep", type=Path, help="a folder for the rows and the page, which a later call reuses")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        folder = arguments.keep or Path(scratch)
+        folder = (arguments.keep or Path(scratch)).absolute()
         if not (folder / "rows").exists():
             write_rows(folder, arguments.datasets, arguments.methods)
-        command = [
-            sys.executable,
-            "-c",
-            "from rigbench.cli.main import main; main()",
-            "report",
-            folder,
-            "--out",
-            folder,
-        ]
-        before, began = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        wall, after = time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN)
-        figures = {
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        timing = timed([BENCH, "report", ".", "--out", "."], folder)
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        figures = summary([timing]) | {
+            "processor_seconds": round(after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, 2),
             "rows": len(list((folder / "rows").iterdir())),
-            "wall_s": round(wall, 2),
-            "processor_s": round(after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, 2),
-            "peak_mb": round(after.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)),
             "page_mb": round((folder / "index.html").stat().st_size / 1e6, 1),
         }
     print(json.dumps(figures))

@@ -115,7 +115,7 @@ def _settle(claims: list[Result]) -> tuple[list[Result], Conflict | None]:
 def _agree(a: Row, b: Row) -> bool:
     """Whether every task has the same score. Probabilities may differ in their last digits between machines."""
     first, second = scores(a), scores(b)
-    if first is None or second is None or a.header.tasks_id != b.header.tasks_id:
+    if not (first and second) or (a.header.variant, a.header.tasks_id) != (b.header.variant, b.header.tasks_id):
         return False
     return first.tasks.shape == second.tasks.shape and np.allclose(first.tasks, second.tasks, equal_nan=True)
 

@@ -99,7 +99,9 @@ def _columns(records: Sequence[Record]) -> dict[str, list[str]]:
     columns["95% interval"] = [f"{record['score_low']:.3f}-{record['score_high']:.3f}" for record in records]
     if any(record.get("difference") is not None for record in records):
         gap = "{difference:+.3f} [{difference_low:+.2f}, {difference_high:+.2f}]"
-        return columns | {"Difference": ["(reference)" if r["difference"] is None else gap.format_map(r) for r in records]}
+        return columns | {
+            "Difference": ["(reference)" if r["difference"] is None else gap.format_map(r) for r in records]
+        }
     for title, name in {"Accuracy": "accuracy", "Comp. F1": "component_macro_f1"}.items():
         if all(record[name] is not None for record in records):
             columns[title] = [f"{record[name]:.3f}" for record in records]

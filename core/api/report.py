@@ -132,7 +132,7 @@ def _paths(given: Paths) -> list[Path]:
 
 def _files(folders: Paths) -> dict[Path, Path]:
     """Result files as they were named, by their real paths, so that none is read twice."""
-    files = {}
+    files: dict[Path, Path] = {}
     for folder in _paths(folders):
         if not folder.exists():
             raise InputError(f"{folder} does not exist. Name a folder that `bench run --out` wrote.")
