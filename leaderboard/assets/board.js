@@ -54,7 +54,7 @@ function drawLadder(card) {
       : { text: `<b>${rung.replace(" ", "<br>")}</b>`, y: 1, font: { color: rung.startsWith(leaky) ? "#8f3f00" : "#18222d" } };
   Object.assign(figure.layout, {
     showlegend: true,
-    height: narrow ? 360 + 19 * chosen.length : 370,
+    height: narrow ? 390 + 19 * chosen.length : 370,
     margin: { l: 10, r: 4, t: narrow ? 10 : 38, b: 10 },
     shapes: bands.map(({ rung, x0, x1 }) => ({
       type: "rect", x0, x1, yref: "paper", y0: 0, y1: 1, layer: "below", line: { width: 0 },
@@ -66,7 +66,7 @@ function drawLadder(card) {
     })),
   });
   Object.assign(figure.layout.yaxis, { range: [0, 1.03], fixedrange: true });
-  Object.assign(figure.layout.xaxis, { fixedrange: true, ticktext: figure.layout.xaxis.ticktext.map((name) => name.replace(/:| (?=\()/, "<br>")) });
+  Object.assign(figure.layout.xaxis, { fixedrange: true, tickangle: narrow ? -90 : "auto", ticktext: figure.layout.xaxis.ticktext.map((name) => name.replace(/:| (?=\()/, "<br>")) });
   Charts.show(card.querySelector(".chart"), figure, isSimulated(card));
 }
 

@@ -26,7 +26,7 @@ const Charts = (() => {
   // Names sit at whole numbers, so that Plotly never reads one as a date or merges two.
   const namedAxis = (title, names, more) => axis(title, {
     tickvals: names.map((_, index) => index), ticktext: names.map((name) => short(name)),
-    range: [-0.5, names.length - 0.5], showgrid: false, zeroline: false, ...more,
+    range: [-0.5, names.length - 0.5], showgrid: false, zeroline: false, ticklabeloverflow: "allow", ...more,
   });
 
   function whiskers({ y, low, high }, color) {

@@ -23,7 +23,8 @@ function rowPanel(row) {
       rows: columns.slice(0, counts.length), columns, values: counts.map(share), most: 1,
       words: counts.map((line) => line.map(String)), row_label: "True", column_label: "Predicted",
     });
-    const chart = element("div", { className: "chart", style: `min-width:${Math.min(860, 200 + 34 * columns.length)}px;max-width:${260 + 70 * columns.length}px` });
+    const chart = element("div", { className: "chart", style: `min-width:${Math.min(860, 120 + 26 * columns.length)}px;max-width:${260 + 70 * columns.length}px` });
+    if (component !== null) chart.dataset.printShare = 0.48;
     Charts.show(chart, figure, row.marks.includes("simulated"));
     return part(component === null ? "Confusion matrix" : `Confusion between levels of ${component}`, element("div", { className: "scroll" }, chart));
   }
@@ -42,7 +43,8 @@ function rowPanel(row) {
       element("div", {}, part("Scores", facts(row.scores)), row.rivals.length && part("Its lead over each other row", rivals)),
       part("Recall of each class", element("div", { className: "recall" }, recall)),
     ),
-    row.confusions.map(confusion),
+    row.confusions.filter(({ component }) => component === null).map(confusion),
+    element("div", { className: "pair" }, row.confusions.filter(({ component }) => component !== null).map(confusion)),
     row.confusions.length && caption("Decisions summed over all tasks, and shaded by their share of the true class."),
     row.notes.length && part("Notes", row.notes.map(caption)),
     part("Provenance", facts(row.facts)),
