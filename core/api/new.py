@@ -10,9 +10,9 @@ from rigbench.registry.registry import Registry
 
 RUN_ARGUMENTS = {
     "method": "-m {} -p run-disjoint",
-    "dataset": "-d {} -m xgboost -p run-disjoint",
+    "dataset": "-d {} -m knn -p run-disjoint",
     "protocol": "-p {} -m knn",
-    "features": "-m xgboost:features={} -p run-disjoint",
+    "features": "-m knn:features={} -p run-disjoint",
 }
 """For each kind of plugin, what `bench run` is given to try one."""
 

@@ -59,7 +59,8 @@ class Handled(Method):
             return replace(batch, x=batch.x.copy(), states=states)
         # In the shuffle no run keeps its own label, so luck cannot lift an honest method above chance.
         y = (batch.y + {"true": 0, "renumbered": 1, "shuffled": 1 + batch.run % 2}[self.labels]) % len(states)
-        return replace(batch, x=batch.x.copy(), states=states, truth=(y, states[y]))
+        rows = np.argsort(y, kind="stable") if self.labels == "shuffled" else np.arange(len(y))
+        return replace(batch, states=states, truth=(y, states[y])).take(rows)
 
 
 def _contents(batch: Batch) -> list[bytes]:
@@ -139,6 +140,8 @@ def _ignores_label_order(trial: Trial) -> None:
 
 
 def _needs_true_labels(trial: Trial) -> None:
+    if trial.accuracy("plain") < ABOVE_CHANCE:
+        raise Skip("`easy task` must pass first")
     accuracy = trial.accuracy("shuffled")
     if accuracy >= ABOVE_CHANCE and "source" in trial.row("shuffled").header.uses:
         raise Skip("it may know the states from the source classes")

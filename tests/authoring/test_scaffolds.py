@@ -1,3 +1,4 @@
+import json
 import runpy
 import shlex
 import sys
@@ -25,10 +26,11 @@ def test_a_new_package_registers_its_name_passes_its_test_and_runs(kind, name, m
     del sys.modules[module]
 
     arguments = shlex.split(RUN_ARGUMENTS[kind].format(name)) + (["-d", "printer-sim"] if kind != "dataset" else [])
-    small = ["--windows", "2", "--episodes", "1", "--budget", "quick", "--jobs", "0"]
+    small = ["--windows", "2", "--episodes", "1", "--budget", "quick", "--jobs", "0", "--json"]
     with pytest.raises(SystemExit, match="0"):
         main(["run", "--plugin", str(folder / f"{module}.py"), *arguments, *small])
-    assert name in capsys.readouterr().out
+    (record,) = json.loads(capsys.readouterr().out)
+    assert name in record["dataset"] + record["protocol"] + record["variant"] and record["status"] == "ok"
 
 
 @pytest.mark.parametrize(
