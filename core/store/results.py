@@ -20,6 +20,10 @@ from rigbench.errors import InputError
 from rigbench.store.places import replacing
 
 FORMAT = 1
+_PACKING: dict[str, Any] = {  # Probabilities are left as they are: packing makes them larger, and slower to read.
+    "use_dictionary": ["run.list.element", "start.list.element", "support.list.element", "classes.list.element"],
+    "compression": {"task": "zstd", "tables": "zstd"},
+}
 
 
 def row_path(folder: Path, header: Header) -> Path:
@@ -54,9 +58,7 @@ def write_row(path: Path, row: Row) -> None:
         }
     table = pa.Table.from_arrays(list(columns.values()), names=list(columns))
     with replacing(path) as partial, partial.open("wb") as stream:
-        with pq.ParquetWriter(
-            stream, table.schema, compression="zstd", store_schema=False, write_page_checksum=True
-        ) as writer:
+        with pq.ParquetWriter(stream, table.schema, store_schema=False, write_page_checksum=True, **_PACKING) as writer:
             writer.write_table(table)
             writer.add_key_value_metadata(about)
         stream.flush()
