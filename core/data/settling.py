@@ -56,6 +56,8 @@ def same_rate(a: float, b: float) -> bool:
 
 
 def _at_one_rate(catalogue: Catalogue) -> Catalogue:
+    if not catalogue.runs:
+        raise Skip(" ".join(["No runs are left.", *catalogue.notes]))
     counts = Counter(run.sample_rate for run in catalogue.runs)
     rate = min(counts, key=lambda rate: (-counts[rate], rate))
     others = [run for run in catalogue.runs if not same_rate(run.sample_rate, rate)]
