@@ -15,11 +15,10 @@ from rigbench.contracts.plugin import Plugin
 from rigbench.contracts.protocol import Protocol
 from rigbench.errors import InputError
 from rigbench.registry.live import as_method, instance
-from rigbench.registry.registry import Registry, several
+from rigbench.registry.registry import PathLike, Registry, several
 from rigbench.registry.spec import spell
 from rigbench.runner.runner import Execution, Runner
 
-PathLike = str | os.PathLike[str]
 BASES: dict[str, type[Plugin]] = {base.kind: base for base in (Method, Dataset, Protocol, Features)}
 OTHER_DATA = {
     **dict.fromkeys(("method", "features"), "\nTo check it on other kinds of channel, give --channels."),

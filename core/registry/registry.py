@@ -23,6 +23,7 @@ from rigbench.registry.spec import NAME, literal, parse
 from rigbench.tracebacks import one_line, own_lines
 
 P = TypeVar("P", bound=Plugin)
+PathLike = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Entry:
 class Registry:
     """The installed plugins, and those in `files`."""
 
-    def __init__(self, files: Iterable[str | os.PathLike[str]] = ()) -> None:
+    def __init__(self, files: PathLike | Iterable[PathLike] = ()) -> None:
         self.broken: dict[str, str] = {}
         """Why each module that could not be loaded failed."""
         self.files: dict[str, str] = {}
@@ -243,7 +244,8 @@ def _duplicate(entries: Sequence[Entry]) -> str:
     )
 
 
-def several(files: Iterable[str | os.PathLike[str]]) -> Iterable[str | os.PathLike[str]]:
+def several(files: PathLike | Iterable[PathLike]) -> Iterable[PathLike]:
+    """One path or many, as many."""
     return [files] if isinstance(files, str | os.PathLike) else files
 
 
