@@ -91,7 +91,9 @@ def test_a_dead_channel_gets_no_share(method):
     assert ("by_class.gear=1" if "component" in method else "by_class.gear") in table
 
 
-@pytest.mark.parametrize(("method", "message"), [("rpn", "tree method"), ("svm", "tree"), ("run-xgboost", "no feature")])
+@pytest.mark.parametrize(
+    ("method", "message"), [("rpn", "tree method"), ("svm", "tree"), ("run-xgboost", "no feature")]
+)
 def test_what_cannot_be_explained_is_refused_with_the_cause(method, message):
     with pytest.raises(InputError, match=message):
         rigbench.explain(Tones(), method, "run-disjoint:shots=1", **FEW)
