@@ -4,9 +4,11 @@ import ast
 import dataclasses
 import inspect
 import textwrap
+import typing
 from contextlib import suppress
 from importlib.util import find_spec
 from itertools import pairwise
+from types import NoneType, UnionType
 from typing import Any
 
 from rigbench.contracts.document import Document, Section, Table
@@ -80,11 +82,11 @@ def _source(cls: type) -> str:
 
 
 def _parameters(entry: Entry) -> list[tuple[str, str, str, str]]:
-    written = _as_written(entry.cls)
+    meanings, hints = _meanings(entry.cls), entry.hints()
     fields = {field.name: field for field in dataclasses.fields(entry.cls)}  # type: ignore[arg-type]
     rows = []
     for name, field in fields.items():
-        hint, meaning = written.get(name, (inspect.formatannotation(field.type), ""))
+        hint, meaning = _type(hints[name]), meanings.get(name, "")
         if name == "options":
             rows += [
                 (key, "", spell(plain(value), True), "") for key, value in entry.preset.items() if key not in fields
@@ -101,20 +103,26 @@ def _default(entry: Entry, field: dataclasses.Field[Any]) -> str:
     return "(required)" if value is dataclasses.MISSING else spell(plain(value), True)
 
 
-def _as_written(cls: type[Plugin]) -> dict[str, tuple[str, str]]:
-    """Each parameter's annotation, and the string that follows it in the source."""
-    found: dict[str, tuple[str, str]] = {}
+def _type(hint: Any) -> str:
+    """A type as its values are written on the command line."""
+    origin, parts = typing.get_origin(hint), typing.get_args(hint)
+    if origin is typing.Literal:
+        return " | ".join(dict.fromkeys(map(spell, parts)))
+    if origin in (typing.Union, UnionType):
+        return " | ".join(map(_type, parts))
+    if origin in (tuple, list):
+        return f"[{', '.join(map(_type, parts))}]"
+    return {NoneType: "none", ...: "..."}.get(hint) or str(getattr(hint, "__name__", hint))
+
+
+def _meanings(cls: type[Plugin]) -> dict[str, str]:
+    """The string that follows each parameter in the source."""
+    found = {}
     for base in reversed(cls.__mro__):
         with suppress(OSError, TypeError, SyntaxError):
             (definition,) = ast.parse(textwrap.dedent(inspect.getsource(base))).body
-            for node, after in pairwise([*getattr(definition, "body", ()), None]):
-                if isinstance(node, ast.AnnAssign):
-                    text = (
-                        after.value.value
-                        if isinstance(after, ast.Expr) and isinstance(after.value, ast.Constant)
-                        else ""
-                    )
-                    name = ast.unparse(node.target)
-                    inherited = found.get(name, ("", ""))[1]
-                    found[name] = (ast.unparse(node.annotation), " ".join(str(text).split()) or inherited)
+            for pair in pairwise(getattr(definition, "body", ())):
+                match pair:
+                    case ast.AnnAssign(target=ast.Name(id=name)), ast.Expr(value=ast.Constant(value=str(text))):
+                        found[name] = " ".join(text.split())
     return found

@@ -36,6 +36,13 @@ class Entry:
     origin: str
     """The package or the file that registered it."""
 
+    def hints(self) -> dict[str, Any]:
+        """Each parameter's type."""
+        try:
+            return typing.get_type_hints(self.cls)
+        except NameError as error:
+            raise InputError(f"The types of {self.name}'s parameters must exist at run time, but {error}.") from None
+
 
 class Registry:
     """The installed plugins, and those in `files`."""
@@ -136,7 +143,7 @@ class Registry:
     def _typed(self, entry: Entry, values: Mapping[str, Any], trusted: bool = False) -> dict[str, Any]:
         """Values in their parameters' types. A trusted preset has them already, but for the plugins that it names."""
         names = {field.name for field in dataclasses.fields(entry.cls)}  # type: ignore[arg-type]
-        hints = _hints(entry) if values else {}
+        hints = entry.hints() if values else {}
         typed = {}
         for key, value in values.items():
             if key in names - {"options"}:
@@ -175,7 +182,7 @@ class Registry:
         name = given.partition(":")[0]
         if name in self._entries["dataset"]:
             # A folder that is named after its dataset is meant, unless the dataset takes no path.
-            return os.path.isdir(given) and "path" in _hints(self.entry("dataset", name))
+            return os.path.isdir(given) and "path" in self.entry("dataset", name).hints()
         return os.path.exists(os.path.expanduser(given)) or any(mark in name for mark in "/\\.")
 
     def _recognise(self, path: Path) -> Plugin:
@@ -247,13 +254,6 @@ def _duplicate(entries: Sequence[Entry]) -> str:
 def several(files: PathLike | Iterable[PathLike]) -> Iterable[PathLike]:
     """One path or many, as many."""
     return [files] if isinstance(files, str | os.PathLike) else files
-
-
-def _hints(entry: Entry) -> dict[str, Any]:
-    try:
-        return typing.get_type_hints(entry.cls)
-    except NameError as error:
-        raise InputError(f"The types of {entry.name}'s parameters must exist at run time, but {error}.") from None
 
 
 def _belongs(cls: type, module: ModuleType) -> bool:

@@ -133,6 +133,7 @@ def test_listing_a_plugin_shows_its_parameters_defaults_needs_and_source():
     assert summary == "My method."
     assert "Needs: nothing more" in facts and "mine.py:4" in facts and "only when it is named" in facts
     assert ("depth", "int", "9", "How deep it goes.") in table.rows
+    assert {row[1] for row in table.rows} >= {"mean | vote | margin", "[float, ...]", "int | none"}
 
 
 def test_every_built_in_plugin_has_a_summary_and_can_be_shown():
