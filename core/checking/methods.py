@@ -153,7 +153,8 @@ CHECKS: tuple[Check[Trial], ...] = (
         "probabilities",
         _gives_probabilities,
         "fit runs, and predict_proba gives (windows, classes) probabilities whose rows add up to 1.",
-        "Give a row for each window of query.x, and a column for each of query.classes. Pass scores through a softmax.",
+        "Both get batches: use support.x, support.y and query.x. Give a row for each window, and a column for each of "
+        "query.classes. Pass scores through a softmax.",
         essential=True,
     ),
     Check(

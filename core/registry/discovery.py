@@ -41,7 +41,7 @@ def installed(broken: Callable[[str, BaseException], None]) -> Iterator[tuple[st
 def from_file(path: Path) -> ModuleType:
     """Run a plugin file. It may import the modules that lie beside it."""
     if not path.is_file():
-        raise InputError(f"The plugin file {path} does not exist. Check the path.")
+        raise InputError(f"There is no plugin file {path}. Give the path of a .py file.")
     path, source = path.absolute(), path.read_bytes()
     module = ModuleType(FILE_PREFIX + xxhash.xxh3_64_hexdigest(source))
     module.__file__ = str(path)

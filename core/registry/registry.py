@@ -103,6 +103,7 @@ class Registry:
     def build(self, base: type[P], given: P | str | Spec | os.PathLike[str]) -> P:
         """The plugin of `base`'s kind that a text, a spec or, for a dataset, a bare path stands for."""
         if isinstance(given, base):
+            _refuse_dataclass(type(given))
             return given
         if base.kind == "dataset" and self.is_path(given):
             path = Path(typing.cast(str, given)).expanduser()
@@ -228,9 +229,16 @@ def _entry(
         raise InputError(f"{name!r} in {origin} must subclass rigbench.{bases}.")
     if name == "all" or not re.fullmatch(NAME, name):
         raise InputError(f"{name!r} cannot be a plugin's name. Use letters, digits and hyphens, and not `all`.")
+    _refuse_dataclass(cls)
     own_doc = vars(cls).get("__doc__") or ""  # A dataclass with no docstring gets its signature as one.
     described = "" if own_doc.startswith(f"{cls.__name__}(") else inspect.cleandoc(own_doc).partition("\n")[0]
     return Entry(name, cls, preset, summary or described, default, origin)
+
+
+def _refuse_dataclass(cls: type) -> None:
+    """A second `@dataclass` makes plugins compare by value, and the runner tells them apart by identity."""
+    if cls.__eq__ is not object.__eq__:
+        raise InputError(f"{cls.__name__} is a dataclass already. Remove @dataclass, or its own __eq__.")
 
 
 def _decorated(origin: str, module: ModuleType) -> list[Entry]:

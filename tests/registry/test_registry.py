@@ -90,6 +90,7 @@ def test_a_file_given_twice_is_loaded_once():
         ("x = 1", "registers nothing"),
         ("x = 1\nx / 0", r"line 2.*\n *x / 0"),
         ("raise SystemExit(3)", "SystemExit"),
+        ("import dataclasses" + MINE.replace("class Mine", "@dataclasses.dataclass\nclass Mine"), "Remove @dataclass"),
         ("def (", "SyntaxError"),
         (MINE.replace('("mine")', ""), "Give the plugin a name"),
         (MINE.replace('"mine"', '"my method"'), "cannot be a plugin's name"),
