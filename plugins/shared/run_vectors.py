@@ -48,7 +48,7 @@ class Prototypes(Method):
     standardise: bool
 
     def fit(self, support: Batch, validation: Batch | None) -> None:
-        self.mean, self.scale = standardiser(support.x) if self.standardise else (0.0, 1.0)
+        self.mean, self.scale = standardiser(support.x) if self.standardise else (np.zeros(1), np.ones(1))
         x = (support.x - self.mean) / self.scale
         self.prototypes = _unit(np.stack([x[support.y == label].mean(axis=0) for label in range(len(support.classes))]))
 

@@ -22,7 +22,7 @@ def document(experiments: Mapping[int, Experiment], results: Results) -> Documen
     explained: dict[int, int] = {}
     sections = [_section(number, experiment, results, explained) for number, experiment in experiments.items()]
     catalogue = results.catalogue
-    setup = [READING.format(name=catalogue.name), *_folds(results), *(f"G{n}. {CHOICES[n]}" for n in GENERAL)]
+    setup: Blocks = [READING.format(name=catalogue.name), *_folds(results), *(f"G{n}. {CHOICES[n]}" for n in GENERAL)]
     notes = dict.fromkeys(note for rows in results.rows.values() for row in rows.values() for note in row.header.notes)
     closing = [Section("Notes on these data", list(notes))] if notes else []
     return Document(
