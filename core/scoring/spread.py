@@ -10,11 +10,12 @@ from rigbench.contracts.catalogue import Catalogue
 from rigbench.scoring.metrics import Scores, ratio
 from rigbench.scoring.outcomes import Outcomes
 
-# These four were set with benchmarks/interval_coverage.py. Rerun it after any change here.
+# These five were set with benchmarks/interval_coverage.py. Rerun it after any change here.
 SHARED_SUPPORT = 0.6
 FIXED_SUPPORT = 0.07
 BOTH_ROLES = 0.4
 BOTH_ROLES_FLOOR = 0.055
+SMALL_CLASSES = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,9 +53,12 @@ def spread_of(found: Scores) -> Spread:
     halfway = (4 * skill * (1 - skill)) ** 2
     variance = float(by_unit @ by_unit + by_task @ by_task) * (1 + BOTH_ROLES * halfway)
     variance += BOTH_ROLES_FLOOR * halfway / found.questions / len(queried)
+    # Two or three runs of a class often miss its hard cases, and then understate its spread.
+    classes, runs = (np.count_nonzero(np.bincount(codes)) for codes in (decided.truth, decided.run))
+    variance *= 1 + SMALL_CLASSES * min(classes / runs, 0.5) ** 2
 
     sd = float(found.tasks[scored].std(ddof=1)) if tasks > 1 else None
-    return Spread(mean, sd, variance, tuple(names[index] for index in queried), by_unit, by_task)
+    return Spread(mean, sd, float(variance), tuple(names[index] for index in queried), by_unit, by_task)
 
 
 def covariance(spreads: Sequence[Spread]) -> np.ndarray:
