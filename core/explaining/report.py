@@ -10,17 +10,17 @@ from rigbench.explaining.attribution import Shares
 from rigbench.scoring.intervals import estimate
 from rigbench.scoring.metrics import headline, metric_named
 
-SHARE = "Share of attribution, %"
+SHARE = "Share of attribution"
 HOW = (
-    "For each task and class, a feature's share is its mean absolute TreeSHAP contribution to that class's margin, "
-    "over the query runs of that class, divided by the sum for all features. A share shows what the model leans on. "
-    "It does not show what causes the fault, and features that move together split their credit."
+    "For each task and class, a feature's share is its mean absolute contribution to that class's margin (for trees, "
+    "by TreeSHAP), over the query runs of that class, divided by the sum for all features. A share shows what the "
+    "model leans on. It does not show what causes the fault, and features that move together split their credit."
 )
 
 
 def ranking(found: Shares, top: int, title: str) -> Chart:
-    series = Series("Share", found.features[:top], (100 * found.overall[:top]).tolist())
-    return Chart(title, "ranking", [series], x_label=SHARE, caption=f"The mean of {found.vectors} vectors of shares.")
+    series = Series("Share", found.features[:top], found.overall[:top].tolist())
+    return Chart(title, "ranking", [series], y_label=SHARE, caption=f"The mean of {found.vectors} vectors of shares.")
 
 
 def heatmap(found: Shares, top: int, title: str, names: Mapping[str, str] | None = None) -> Heatmap:
@@ -30,8 +30,8 @@ def heatmap(found: Shares, top: int, title: str, names: Mapping[str, str] | None
         title,
         rows=[found.features[index] for index in shown],
         columns=[(names or {}).get(output, output) for output in found.outputs],
-        values=(100 * found.by_output[:, shown].T).round(1).tolist(),
-        caption=f"{SHARE}. Over all features, each column adds up to 100.",
+        values=found.by_output[:, shown].T.tolist(),
+        caption=f"{SHARE}. Over all features, each column adds up to 1.",
     )
 
 
@@ -62,7 +62,10 @@ def explanation(row: Row, found: Shares, top: int) -> Document:
                 *_by_channel(found, header.channels),
             ],
         ),
-        Section("By class", [heatmap(found, top, "Shares by class"), Table("By class", leaders, by_class)]),
+        Section(
+            "By class",
+            [heatmap(found, top, "Shares by class"), Table("Each class's leading features", leaders, by_class)],
+        ),
     ]
     notices = [
         *([f"This protocol leaks. {header.promise.leak}"] if header.promise.leak else []),

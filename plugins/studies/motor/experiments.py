@@ -104,7 +104,7 @@ RECALL = {"BOI": 1.0, "BBI": 0.82, "BBO": 0.70, "DEO": 0.99, "SEI": 0.96, "SEO":
 """With 3 shots."""
 ONE_SHOT_RECALL = {"BBO": 0.33}
 DERIVED_RECALL = {"WI": 0.94, "DEI": 0.94}
-"""Not printed in the study. They follow from its accuracy by fold and the other classes' recall."""
+"""These follow from the study's accuracy by fold and the other classes' recall."""
 SHARES = {
     "vibration_x dominant frequency": 0.0849,
     "vibration_x band 2": 0.0828,
@@ -112,6 +112,8 @@ SHARES = {
     "vibration_y skewness": 0.0678,
 }
 SPEARMAN = 0.9959
+FAMILIES = 4
+"""Among the leading 15 features."""
 LEADING_FEATURE = {
     "BOI": "vibration_x band 2",
     "BBO": "vibration_x zero-crossing rate",
@@ -273,7 +275,7 @@ EXPERIMENTS = {
         "TreeSHAP, overall",
         "Figure 6",
         "Each feature's share of the absolute contributions to the true class's margin, averaged over tasks and "
-        "classes. The study finds all four families among its leading 15.",
+        "classes.",
         figure="shap",
         others=(SHAP,),
     ),

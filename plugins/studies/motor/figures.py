@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from rigbench.contracts.document import Cell, Chart, Heatmap, Series, Table
+from rigbench.contracts.features import Features
 from rigbench.explaining import report
 from rigbench.explaining.attribution import Shares, shares
 from rigbench.plugins.shared import mcc5
@@ -12,6 +13,7 @@ from rigbench.plugins.shared.studies.rows import machine
 from rigbench.plugins.studies.motor import experiments as study
 from rigbench.plugins.studies.motor.experiments import COMPARED, Arm, Experiment, Line
 from rigbench.plugins.studies.motor.results import Results, Value, gap
+from rigbench.registry.registry import Registry
 from rigbench.scoring.details import class_recall
 from rigbench.scoring.metrics import metric_named
 
@@ -43,7 +45,7 @@ def _beside(title: str, lines: Sequence[Line], results: Results) -> Chart:
         *([Series("Published", labels, theirs)] if any(theirs) else []),
         _measured("Measured", labels, [results.value(line.arm, "macro_f1") for line in lines]),
     ]
-    return Chart(title, "ranking", series, x_label="Macro-F1", caption=WHISKERS)
+    return Chart(title, "ranking", series, y_label="Macro-F1", caption=WHISKERS)
 
 
 def _scores(experiment: Experiment, results: Results) -> Blocks:
@@ -61,9 +63,7 @@ def _recall(experiment: Experiment, results: Results) -> Blocks:
         for shots, theirs, ours in ((1, study.ONE_SHOT_RECALL, one), (3, printed, three)):
             cells.append([name, shots, theirs.get(name), ours.get(label), gap(ours.get(label), theirs.get(name))])
     risen = sum(three[label] > one[label] for label in three if label in one)
-    derived = (
-        f" The study gives no figure for {' and '.join(study.DERIVED_RECALL)}: theirs follow from its folds' accuracy."
-    )
+    derived = f" The published {' and '.join(study.DERIVED_RECALL)} are worked out from the study's accuracy by fold."
     series = [
         Series("1 shot, measured", list(names), [one.get(label) for label in three]),
         Series("3 shots, measured", list(names), list(three.values())),
@@ -97,18 +97,31 @@ def _shap(experiment: Experiment, results: Results) -> Blocks:
     raw_order = np.argsort(-found.unnormalised, kind="stable")
     correlation = float(spearmanr(found.overall, found.unnormalised).statistic)
     agreement: list[list[Cell]] = [
-        ["Spearman's correlation", study.SPEARMAN, correlation, correlation - study.SPEARMAN]
+        [
+            "Spearman's correlation with the unnormalised ranking",
+            study.SPEARMAN,
+            correlation,
+            correlation - study.SPEARMAN,
+        ]
     ]
+    families = _families(found.features[:TOP], results)
+    agreement.append([f"Feature families among the leading {TOP}", study.FAMILIES, families, families - study.FAMILIES])
     for count in (10, TOP):
         common = int(np.count_nonzero(raw_order[:count] < count))
-        agreement.append([f"Features in both leading {count}", count, common, common - count])
+        agreement.append(
+            [f"Of the leading {count}, features that lead unnormalised too", count, common, common - count]
+        )
     return [
         Table("Shares", ("Rank", "Feature", "Published", "Measured", "Difference"), cells),
         report.ranking(found, TOP, f"The leading {TOP} features, measured"),
-        Table(
-            "Against the ranking before normalising", ("Statistic", "Published", "Measured", "Difference"), agreement
-        ),
+        Table("The ranking", ("Statistic", "Published", "Measured", "Difference"), agreement),
     ]
+
+
+def _families(names: Sequence[str], results: Results) -> int:
+    features, channels = Registry().build(Features, "statistics"), results.catalogue.channels
+    family = dict(zip(features.names(channels), features.families(channels), strict=True))
+    return len({family[name] for name in names})
 
 
 def _class_shap(experiment: Experiment, results: Results) -> Blocks:
