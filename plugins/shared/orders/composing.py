@@ -43,7 +43,9 @@ def made_compounds(support: Bags, lines: np.ndarray, rng: np.random.Generator) -
         added = (
             pair - x[healthy[alike[healthy]] if alike[healthy].any() else healthy].mean(0) if len(healthy) else pair / 2
         )
-        rows.append(np.where(lines, np.maximum(x[first], x[second]), added))
+        # Each fault also raises the floor under the other's lines, by an amount that is not known.
+        higher = (rng.uniform(0.5, 1, (2, 1)) * x[[first, second]]).max(0)
+        rows.append(np.where(lines, higher, added))
         states.append(state)
     return np.array(rows).reshape(-1, x.shape[1]), np.array(states, dtype=int).reshape(-1, levels.shape[1])
 

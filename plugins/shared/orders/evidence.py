@@ -17,7 +17,7 @@ from rigbench.plugins.shared.orders.spectra import (
     prominence,
     read_at,
 )
-from rigbench.plugins.shared.orders.tacholess import angle_from_signal
+from rigbench.plugins.shared.orders.tacholess import angle_from_signal, turning
 
 FEWEST_STEPS = 16
 """Fewer samples, or steps of angle, than this have no spectrum to speak of."""
@@ -26,6 +26,8 @@ ANGLE_POINTS = 1024
 IMPACT_LAW = 1.5
 """Impacts grow in size and in number with speed, so their RMS grows with its power 1.5."""
 REFERENCE_RPM = 1500
+LOUDEST_TONE = 4
+"""Lines are held to this height over the floor (17 dB) before envelopes are taken."""
 TINY = 1e-30
 
 
@@ -38,7 +40,7 @@ def evidence(windows: Windows, index: int, lines: layout.Lines) -> np.ndarray:
     sd = np.maximum(np.sqrt(np.einsum("cs,cs->c", centred, centred) / samples), 1e-7 * np.abs(mean) + TINY)
     unit = (centred / sd[:, None]).astype(np.float32)
     if source == "signal":
-        angle = angle_from_signal(unit, abs(windows.speed_rpm or 0) / 60 / windows.sample_rate)
+        angle = angle_from_signal(unit, _nominal(windows))
     rpm = 0.0 if angle is None else 60 * angle[-1] / (samples - 1) * windows.sample_rate
     if lines == "hertz":
         angle = np.arange(samples) / layout.SAMPLES_A_TURN
@@ -60,6 +62,11 @@ def evidence(windows: Windows, index: int, lines: layout.Lines) -> np.ndarray:
     return row
 
 
+def _nominal(windows: Windows) -> float:
+    """Revolutions a sample."""
+    return abs(windows.speed_rpm or 0) / 60 / windows.sample_rate
+
+
 def _tracked(windows: Windows, index: int, lines: layout.Lines) -> tuple[np.ndarray, np.ndarray | None, str]:
     """The part of the window in which the shaft turns, its angle if pulses give it, and the angle's source."""
     x, angle, source = windows.x[index], None, "none"
@@ -68,7 +75,7 @@ def _tracked(windows: Windows, index: int, lines: layout.Lines) -> tuple[np.ndar
         if len(found) >= FEWEST_STEPS:
             x, angle, source = x[:, start : start + len(found)], found, "pulses"
     if lines == "orders" and angle is None and windows.speed_rpm and x.shape[-1] >= FEWEST_STEPS:
-        source = "signal"
+        x, source = x[:, turning(x, _nominal(windows))], "signal"
     # The FFT is several times slower at lengths with large prime factors.
     samples = fft.prev_fast_len(x.shape[-1], real=True) if x.shape[-1] > FLOOR_FRAME else x.shape[-1]
     return x[:, :samples], None if angle is None else angle[:samples], source
@@ -114,7 +121,7 @@ def _bands(values: np.ndarray, count: int) -> np.ndarray:
 def _lines_and_impacts(unit: np.ndarray, angle: np.ndarray | None) -> dict[str, np.ndarray]:
     spectrum = fft.rfft(unit)
     # Gear and shaft tones beat with each other, and would bury a bearing's impacts in the envelope.
-    excess = np.maximum(prominence(spectrum.real**2 + spectrum.imag**2, 64) - 2, 0)
+    excess = np.maximum(prominence(spectrum.real**2 + spectrum.imag**2, 64) - LOUDEST_TONE, 0)
     envelopes = band_envelopes(spectrum * np.exp(-excess / 2), layout.BANDS)
     kinds = {"impulsiveness": np.concatenate([_shape(unit), *map(_envelope_shape, envelopes)], axis=-1)}
     if angle is None:
@@ -125,9 +132,11 @@ def _lines_and_impacts(unit: np.ndarray, angle: np.ndarray | None) -> dict[str, 
     smooth = fft.irfft(spectrum[:, :cells], fft.next_fast_len(4 * cells, real=True))
     raw = np.maximum(_lines(smooth, angle, layout.ORDERS, cells), 0)
     turned = np.stack([_lines(e, angle, layout.ENVELOPE_ORDERS, e.shape[-1] / 2) for e in envelopes], axis=1)
+    # The fewer revolutions there are to average over, the higher noise alone stands over its floor.
+    noise = min(1.0, np.sqrt(layout.FRAME_REVOLUTIONS / max(angle[-1], 1)))
     # High orders sweep across resonances as the speed changes, and smear with slip, so they count for less.
     kinds["orders"] = _pattern(raw / np.sqrt(1 + layout.ORDERS / 4))
-    kinds["envelope"] = gaussian_filter1d(np.maximum(turned - 0.5, 0), 1) / np.sqrt(1 + layout.ENVELOPE_ORDERS / 8)
+    kinds["envelope"] = gaussian_filter1d(np.maximum(turned - noise, 0), 1) / np.sqrt(1 + layout.ENVELOPE_ORDERS / 8)
     return kinds
 
 

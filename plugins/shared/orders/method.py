@@ -15,8 +15,6 @@ FEWEST_FOR_LINES = 512
 """Samples in a window, and samples a second, under which no line spectrum is taken."""
 LONG_RUN_S = 30
 SECONDS_WITHOUT_SPEED, MOST_SAMPLES_WITHOUT_SPEED = 4, 2**18
-STANDSTILL = np.log(10)
-"""A window 20 dB quieter than its run's loudest is taken for standstill."""
 NO_SPEED = (
     "with no tachometer and no speed_rpm for some run, it takes spectra in hertz, which do not carry over "
     "to another speed. Give every run its nominal speed to use orders."
@@ -113,7 +111,7 @@ class OnOrders(Method):
             return most[batch.run]
 
         loudness = np.where(source == highest(source), loudness, -np.inf)
-        return np.asarray((loudness > highest(loudness) - STANDSTILL) * seconds * np.maximum(rpm, 1))
+        return np.asarray((loudness > highest(loudness) - layout.STANDSTILL) * seconds * np.maximum(rpm, 1))
 
     def tracking(self) -> Tables:
         """Where the support's shaft angle came from."""

@@ -5,8 +5,8 @@ from scipy.interpolate import make_lsq_spline
 from scipy.ndimage import median_filter, percentile_filter
 
 FEWEST_PULSES = 5
-NEIGHBOURS = 9
-"""Intervals from which the expected one is judged."""
+NEIGHBOURS = (15, 63)
+"""The expected interval is judged from those of three revolutions, but from no fewer or more than these."""
 LONGEST_GAP = 6
 """More periods than this without a pulse are a standstill, not missed pulses."""
 TOLERANCE = 0.3
@@ -23,20 +23,13 @@ def angle_from_pulses(tacho: np.ndarray, pulses_per_rev: float = 1.0) -> tuple[i
     edges = rising_edges(tacho)
     if len(edges) < FEWEST_PULSES:
         return None
-    times, counts = count_pulses(edges)
+    times, counts = count_pulses(edges, int(np.clip(3 * pulses_per_rev, *NEIGHBOURS)) | 1)
     if len(times) < FEWEST_PULSES:
         return None
     spacing = max(FEWEST_PULSES, round(KNOT_REVOLUTIONS * pulses_per_rev))
-    for _ in range(2):
-        degree = 3 if len(times) > 2 * spacing else 2 if len(times) > spacing else 1
-        knots = np.r_[[times[0]] * (degree + 1), times[spacing:-spacing:spacing], [times[-1]] * (degree + 1)]
-        spline = make_lsq_spline(times, counts, knots, degree)
-        # A stray pulse beside a missed one passes for it, and would bend the curve.
-        miss = np.abs(spline(times) - counts)
-        sound = miss <= max(6 * np.median(miss), 0.01)
-        if sound.all() or sound.sum() < FEWEST_PULSES:
-            break
-        times, counts = times[sound], counts[sound]
+    degree = 3 if len(times) > 2 * spacing else 2 if len(times) > spacing else 1
+    knots = np.r_[[times[0]] * (degree + 1), times[spacing:-spacing:spacing], [times[-1]] * (degree + 1)]
+    spline = make_lsq_spline(times, counts, knots, degree)
     samples = np.arange(np.ceil(times[0]), times[-1])
     coarse = np.linspace(times[0], times[-1], 8 * len(times))
     angle = np.interp(samples, coarse, np.maximum.accumulate(spline(coarse))) / pulses_per_rev
@@ -58,12 +51,12 @@ def rising_edges(tacho: np.ndarray) -> np.ndarray:
     return after - (tacho[after] - upper) / (tacho[after] - tacho[after - 1])
 
 
-def count_pulses(edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def count_pulses(edges: np.ndarray, neighbours: int) -> tuple[np.ndarray, np.ndarray]:
     """The true pulses of the longest unbroken stretch, and the number of each, with the missed ones counted."""
     gaps = np.diff(edges)
-    bounces = gaps < TOLERANCE * percentile_filter(gaps, 70, NEIGHBOURS, mode="mirror")
+    bounces = gaps < TOLERANCE * percentile_filter(gaps, 70, neighbours, mode="mirror")
     steady = edges[np.r_[True, ~bounces]]
-    period = median_filter(np.diff(steady), NEIGHBOURS, mode="mirror")
+    period = median_filter(np.diff(steady), neighbours, mode="mirror")
     # A second pass is not misled by a burst of stray or missed pulses among the neighbours.
     for _ in range(2):
         if len(steady) < FEWEST_PULSES:
@@ -72,10 +65,13 @@ def count_pulses(edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         kept, counts = _longest_chain(expected)
         times = steady[kept]
         if len(times) < FEWEST_PULSES:
-            break
-        found = median_filter(np.diff(times) / np.diff(counts), 2 * NEIGHBOURS + 1, mode="nearest")
+            return times, counts
+        found = median_filter(np.diff(times) / np.diff(counts), neighbours, mode="mirror")
         period = np.interp(steady[1:], times[1:], found)
-    return times, counts
+    # A stray pulse beside a missed one passes for it, but is out of step with both of its neighbours.
+    out_of_step = np.abs(np.diff(times) / found - np.diff(counts)) > TOLERANCE / 3
+    sound = ~(np.r_[True, out_of_step] & np.r_[out_of_step, True])
+    return times[sound], counts[sound]
 
 
 def _longest_chain(expected: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,84 +1,94 @@
 """Shaft angle from the signal itself, starting from a nominal speed."""
 
+from functools import partial
+
 import numpy as np
 from scipy import fft
 
-from rigbench.plugins.shared.orders.spectra import in_angle, mean_power, prominence, read_at
+from rigbench.plugins.shared.orders.layout import STANDSTILL
+from rigbench.plugins.shared.orders.spectra import in_angle, log_power, mean_power, prominence, read_at
 
 SLIP = 0.06
-"""How far the mean speed may be from the nominal one. Small induction motors slip by up to about 5 %."""
+"""How far the speed may be from the nominal one. Small induction motors slip by up to about 5 %."""
+STEEPEST = 0.3
+"""How far the speed at a window's ends may be from its mean."""
 HARMONICS = 40
 PER_REV = 128
-FRAME_REVOLUTIONS = 8
-STEP = 0.002
-"""The spacing of the logarithmic order axis on which frames are compared."""
-FASTEST_RAMP = 0.04
-"""The greatest change of speed between two frames, which are half a frame apart."""
+FEWEST_REVOLUTIONS = 12
 NOISE = 1.5
 """Noise seldom stands higher over its floor, as the natural logarithm of power."""
+FLOOR_CELLS = 48
+SHOCK_BLOCKS = 4
+"""Fewer loud blocks of two revolutions than this are a knock, and do not make the rest a standstill."""
+
+_TIME = np.linspace(-1, 1, 257)
+_BENDS = np.stack([_TIME**2 - 1, _TIME**3 - _TIME]) / 4
+"""What a steady rise of speed, and a hump, add to the share of the window's angle. Both are 0 at its ends."""
+
+
+def turning(x: np.ndarray, nominal: float) -> slice:
+    """The samples of `x` without the standstill at its ends, which is far quieter than the rest."""
+    block = max(round(2 / nominal), 64)
+    count = x.shape[-1] // block
+    if count < 2 * SHOCK_BLOCKS:
+        return slice(None)
+    loudness = np.log(x[:, : count * block].reshape(len(x), count, block).std(-1) + 1e-30).mean(0)
+    loud = np.flatnonzero(loudness > np.sort(loudness)[-SHOCK_BLOCKS] - STANDSTILL)
+    return slice(loud[0] * block, None if loud[-1] == count - 1 else (loud[-1] + 1) * block)
 
 
 def angle_from_signal(x: np.ndarray, nominal: float) -> np.ndarray:
-    """Each sample's angle in revolutions. `x` is (channels, samples), and `nominal` in revolutions a sample."""
-    steady = np.arange(x.shape[-1]) * nominal
-    if steady[-1] < 2 * FRAME_REVOLUTIONS:
-        return steady
-    per_rev = min(PER_REV, int(1 / nominal))
-    if per_rev < 4:
-        return steady
-    turned = in_angle(x, steady, per_rev)
-    angle, lines = steady, _lines(turned)
-    speed = _relative_speed(turned, per_rev)
-    if speed is not None:
-        ramped = np.cumsum(np.interp(np.linspace(0, 1, len(steady)), np.linspace(0, 1, len(speed)), speed))
-        ramped = (ramped - ramped[0]) * steady[-1] / (ramped[-1] - ramped[0])
-        sharper = _lines(in_angle(x, ramped, per_rev)[:, : turned.shape[-1]])
-        # A ramp is believed only if following it makes the lines stand out more.
-        if _sharpness(sharper) > 1.1 * _sharpness(lines):
-            angle, lines = ramped, sharper
-    return angle * _true_over_nominal(lines, per_rev / turned.shape[-1])
+    """The angle in revolutions at equally spaced times. `x` is (channels, samples), `nominal` revolutions a sample."""
+    revolutions, per_rev = (x.shape[-1] - 1) * nominal, min(PER_REV, int(1 / nominal))
+    if revolutions < FEWEST_REVOLUTIONS or per_rev < 4:
+        return revolutions * _share(np.zeros(2))
+    share = _share(_sharpest_bend(in_angle(x, np.array([0, revolutions]), per_rev), revolutions))
+    turned = in_angle(x, revolutions * share, per_rev)
+    lines = prominence(mean_power(turned, turned.shape[-1]), FLOOR_CELLS)
+    speed = np.diff(share) * (len(share) - 1)
+    # The nominal speed may be any that the ramp passes through.
+    lowest, highest = (1 - SLIP) / speed.max(), (1 + SLIP) / speed.min()
+    return revolutions * share * _true_over_nominal(lines, per_rev / turned.shape[-1], lowest, highest)
 
 
-def _lines(turned: np.ndarray) -> np.ndarray:
-    """(channels, cells) the prominence of the whole window's spectrum."""
-    return prominence(mean_power(turned, turned.shape[-1]), 48)
+def _share(bend: np.ndarray) -> np.ndarray:
+    return np.asarray((_TIME + 1) / 2 + bend @ _BENDS)
 
 
-def _sharpness(lines: np.ndarray) -> float:
-    return float((np.maximum(lines - 2 * NOISE, 0) ** 2).sum())
+def _sharpest_bend(x: np.ndarray, revolutions: float) -> np.ndarray:
+    """The rise and hump of speed under which the spectrum's lines are sharpest, or none if that gains little.
+
+    Short frames tolerate a wrong guess and long ones are exact, so the search goes from the first to the second.
+    """
+    # Every trial is read between the samples, so that none is spared the smoothing that this brings.
+    steps, bend = fft.prev_fast_len(int(0.77 * x.shape[-1]) // 8, real=True) * 8, np.zeros(2)
+
+    def power(trial: np.ndarray, frames: int) -> np.ndarray:
+        return mean_power(in_angle(x, _share(trial), steps + 1)[:, :steps], steps // frames)
+
+    def smear(trial: np.ndarray, frames: int) -> float:
+        # The logarithm makes many lines count for more than one strong one, such as mains hum, which prefers no ramp.
+        return float(np.log1p(power(trial, frames) / floor).sum())
+
+    for stage, frames in enumerate(count for count in (8, 4, 2, 1) if revolutions / count >= FEWEST_REVOLUTIONS / 2):
+        steady = power(np.zeros(2), frames)
+        floor = np.exp(log_power(steady) - prominence(steady, FLOOR_CELLS) + NOISE)
+        # This change of speed smears order 8 over about one cell of a frame.
+        step = min(frames**2 / (16 * revolutions), STEEPEST / 4)
+        reach = int(STEEPEST / step)
+        starts = [bend, bend * [1, 0]] if stage else list(np.outer(np.arange(-reach, reach + 1), [step, 0]))
+        bend = min(starts, key=partial(smear, frames=frames))
+        least = smear(bend, frames)
+        for move in np.array([[step, 0], [-step, 0], [0, step / 2], [0, -step / 2]]):
+            while np.abs(bend + move).sum() <= STEEPEST and (found := smear(bend + move, frames)) < least:
+                bend, least = bend + move, found
+    gain = smear(np.zeros(2), 1) - least
+    return bend if gain > 0.5 * np.sqrt(floor.size) else np.zeros(2)
 
 
-def _relative_speed(turned: np.ndarray, per_rev: int) -> np.ndarray | None:
-    """Speed through the window, up to a factor: a change of speed slides a spectrum along a logarithmic axis."""
-    frame = FRAME_REVOLUTIONS * per_rev
-    count = 2 * turned.shape[-1] // frame - 1
-    if count < 5:
-        return None
-    frames = np.stack([turned[:, start : start + frame] for start in np.arange(count) * (frame // 2)])
-    axis = np.exp(np.arange(np.log(0.7), np.log(per_rev / 2), STEP))
-    # Padding interpolates between cells, without which small shifts would be read as none.
-    power = np.abs(fft.rfft(frames * np.hanning(frame), 4 * frame)) ** 2
-    lines = np.maximum(read_at(prominence(power, 96), axis * 4 * FRAME_REVOLUTIONS) - NOISE, 0)
-    # High orders are the narrowest on this axis, and so the most exact.
-    lines = np.diff(lines, axis=-1)
-    reach = round(FASTEST_RAMP / STEP)
-    spectra = fft.rfft(lines, fft.next_fast_len(len(axis) + reach))
-    match = np.roll(
-        fft.irfft((spectra[1:] * spectra[:-1].conj()).sum(1), fft.next_fast_len(len(axis) + reach)), reach, -1
-    )
-    match = match[:, : 2 * reach + 1]
-    best = match[:, 1:-1].argmax(1) + 1
-    left, top, right = (match[np.arange(count - 1), best + side] for side in (-1, 0, 1))
-    shifts = best - reach + np.clip((right - left) / np.maximum(2 * (2 * top - left - right), 1e-12), -1, 1)
-    centres = (np.arange(count) + 1) * (frame // 2) / turned.shape[-1]
-    curve = np.polynomial.Polynomial.fit(centres, np.exp(STEP * np.r_[0, np.cumsum(shifts)]), min(count // 5, 3))
-    speed = curve(np.linspace(0, 1, 256))
-    return speed if speed.min() > 0 else None
-
-
-def _true_over_nominal(lines: np.ndarray, spacing: float) -> float:
+def _true_over_nominal(lines: np.ndarray, spacing: float, lowest: float, highest: float) -> float:
     """The factor that puts most lines on whole orders. With no such lines it is 1."""
-    factors = 1 + np.arange(-SLIP, SLIP, spacing / HARMONICS / 2)
+    factors = np.arange(lowest, highest, spacing / HARMONICS / 2)
     harmonics = np.arange(1, HARMONICS + 1)
     # The cap lets several shaft harmonics outvote one strong line from a bearing or the mains.
     height = np.clip(lines - NOISE, 0, 4).mean(0)
@@ -86,4 +96,4 @@ def _true_over_nominal(lines: np.ndarray, spacing: float) -> float:
     support = (read_at(height, places) * (places < len(height))) @ harmonics**-0.5
     if support.max() - np.median(support) < 1:
         return 1.0
-    return float(factors[np.argmax(support * (1 - 0.2 * ((factors - 1) / SLIP) ** 2))])
+    return float(factors[np.argmax(support * (1 - 0.2 * ((factors - 1) / (highest - 1)) ** 2))])

@@ -42,10 +42,13 @@ PRIORS = {
     "spectrum": Prior(0.5, 0.1, 0.3),
 }
 OWN_UNITS = ("mean", "profile", "distribution")
+PATTERNS = ("orders", "resonances")
 TONE_KURTOSIS = 2.0
 """A sine has 1.5, and Gaussian noise 3."""
 NEAREST = 0.05
 """Added to each squared distance, whose unit is that between classes, so that one chance match cannot decide."""
+CHANCE = 0.25
+"""Added too, over the number of columns: the fewer they are, the likelier a chance match is."""
 SHARPNESS = 4.0
 FOLDS = 3
 
@@ -60,7 +63,18 @@ class Witness:
     prior: float
 
     def of(self, x: np.ndarray) -> np.ndarray:
-        return np.concatenate([x[:, columns] for columns in self.columns], axis=1)
+        x = np.concatenate([x[:, columns] for columns in self.columns], axis=1)
+        if self.kind in PATTERNS:
+            # A mean of more windows is shorter, and would otherwise be nearer to everything.
+            x /= np.sqrt(np.einsum("rf,rf->r", x, x))[:, None] + 1e-3
+        return x
+
+    @property
+    def nearest(self) -> float:
+        return NEAREST + CHANCE / sum(columns.stop - columns.start for columns in self.columns)
+
+    def votes(self, distances: np.ndarray) -> np.ndarray:
+        return np.asarray(-np.log(distances + self.nearest))
 
     def fit(self, x: np.ndarray, y: np.ndarray, speed: np.ndarray) -> Prototypes:
         return Prototypes(x, y, speed, follow_speed=self.kind in layout.LINES, rescale=self.kind in OWN_UNITS)
@@ -97,7 +111,7 @@ class Jury:
             votes = np.empty((len(held), y.max() + 1, len(members)))
             for index, (member, x) in enumerate(zip(members, evidence, strict=True)):
                 found = [member.fit(x[a], y[a], speed[a]).distances(x[b], speed[b]) for a, b in folds]
-                votes[..., index] = _votes(np.concatenate(found))
+                votes[..., index] = member.votes(np.concatenate(found))
             # Windows of one run are far from independent.
             trust = np.bincount(support.batch.run)[support.batch.run[held]] ** -0.5
             self.weights = _likeliest_weights(votes, y[held], trust, prior)
@@ -112,7 +126,7 @@ class Jury:
     def margins(self, query: Bags) -> np.ndarray:
         """(rows, classes)"""
         votes = [
-            _votes(fitted.distances(member.of(query.batch.x), query.speed))
+            member.votes(fitted.distances(member.of(query.batch.x), query.speed))
             for member, fitted in zip(self.members, self.fitted, strict=True)
         ]
         return np.asarray(np.einsum("krc,rk->rc", votes, self._weights_at(query.speed)))
@@ -125,8 +139,8 @@ class Jury:
             parts = fitted.parts(member.of(x), query.speed)
             nearer = parts.mean(1, keepdims=True) - parts
             distance, gain = parts.sum(2), nearer.sum(2)
-            rise = _votes(distance) - _votes(distance + gain)
-            slope = np.divide(rise, gain, out=1 / (distance + NEAREST), where=np.abs(gain) > 1e-9)
+            rise = member.votes(distance) - member.votes(distance + gain)
+            slope = np.divide(rise, gain, out=1 / (distance + member.nearest), where=np.abs(gain) > 1e-9)
             shares[..., np.r_[member.columns]] = nearer * (weight[:, None] * slope)[..., None]
         return shares
 
@@ -140,10 +154,6 @@ class Jury:
 def softmax(margins: np.ndarray) -> np.ndarray:
     odds = np.exp(margins - margins.max(1, keepdims=True))
     return np.asarray(odds / odds.sum(1, keepdims=True))
-
-
-def _votes(distances: np.ndarray) -> np.ndarray:
-    return np.asarray(-np.log(distances + NEAREST))
 
 
 def _likeliest_weights(votes: np.ndarray, y: np.ndarray, trust: np.ndarray, prior: np.ndarray) -> np.ndarray:
