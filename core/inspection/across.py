@@ -62,7 +62,7 @@ def _copies(surveyed: Sequence[Surveyed]) -> Iterator[Finding]:
 
 
 def _channels(runs: Sequence[Run]) -> Iterator[Finding]:
-    nowhere = set.intersection(*(set(run.lacks) for run in runs)) if runs else set()
+    nowhere = set.intersection(*(set(run.lacks) for run in runs))
     for lacks, members in grouped(runs, lambda run: tuple(sorted(set(run.lacks) - nowhere))).items():
         if lacks:
             yield Finding("channels", _ids(members), "not recorded here, unlike in other runs", lacks)

@@ -63,10 +63,10 @@ class Inspection:
         ]
         columns = Table(
             "Columns against the label", ["Column", "Values", "Mean recall", "Predicts the label"], scores,
-            f"From the column alone, with no signal. Chance is {1 / max(1, len(catalogue.labels)):.2f}.",
+            f"From the column alone, with no signal. Chance is {1 / len(catalogue.labels):.2f}.",
         )  # fmt: skip
         sections = [
-            Section("Runs", [_summary(catalogue), *catalogue.notes, *_counts(catalogue)]),
+            Section("Runs", [_summary(catalogue), *catalogue.notes, _counts(catalogue)]),
             Section("Protocols", [Table("Protocols", ["Protocol", "Supported", "Remark"], supported)]),
             Section(
                 "Findings", [*_cautions(catalogue), *([columns] if scores else []), *self._listed(), self._verdict]
@@ -105,6 +105,8 @@ def inspected(dataset: Dataset, registry: Registry, channels: Sequence[str] | No
     finally:
         progress.close()
     read = [each for each in surveyed if each.run.samples]
+    if not read:
+        raise InputError(f"No run could be read. {surveyed[0].findings[0].detail}")
     catalogue = replace(listed, runs=tuple(each.run for each in read))
     telling = list(predictors(catalogue.runs))
     findings = [finding for each in surveyed for finding in each.findings] + comparisons(read)
@@ -132,7 +134,7 @@ def _typical(catalogue: Catalogue) -> set[str]:
 def _support(catalogue: Catalogue, registry: Registry) -> Iterator[Support]:
     distinct = grouped(catalogue.runs, lambda run: run.identity).values()
     usable = catalogue.keep(replace(run, sample_rate=run.sample_rate or 1.0) for run, *_ in distinct)
-    for protocol in _protocols(registry, usable) if usable.runs else ():
+    for protocol in _protocols(registry, usable):
         name = spell(protocol.spec())
         try:
             settings = draw_tasks(usable, protocol, Draw(seeds=(42,), episodes=1))[1]
@@ -158,8 +160,6 @@ def _protocols(registry: Registry, catalogue: Catalogue) -> Iterator[Protocol]:
 
 def _summary(catalogue: Catalogue) -> str:
     runs = catalogue.runs
-    if not runs:
-        return "No run could be read."
 
     def span(values: Sequence[float], form: str) -> str:
         return " to ".join(dict.fromkeys(format(value, form) for value in (min(values), max(values))))
@@ -169,10 +169,10 @@ def _summary(catalogue: Catalogue) -> str:
         seconds = span([run.samples / run.sample_rate for run in runs], ".4g")
         length += f" ({seconds} s) at {span([run.sample_rate for run in runs], 'g')} Hz"
     channels = some([f"{channel.name} ({channel.kind})" for channel in catalogue.channels], 16)
-    return f"{len(runs)} runs in {len(catalogue.labels)} classes, of {length}. Channels: {channels}."
+    return f"Runs: {len(runs)}. Classes: {len(catalogue.labels)}. Length: {length}. Channels: {channels}."
 
 
-def _counts(catalogue: Catalogue) -> Iterator[Table]:
+def _counts(catalogue: Catalogue) -> Table:
     """Runs by class, and by each value of a condition that has few enough."""
     counters = {"Runs": len}
     for name, title in _CONDITIONS.items():
@@ -182,8 +182,7 @@ def _counts(catalogue: Catalogue) -> Iterator[Table]:
     rows: list[list[Cell]] = [
         [label, *(count(runs) for count in counters.values())] for label, runs in catalogue.classes.items()
     ]
-    if rows:
-        yield Table("Runs by class and condition", ["Class", *counters], rows)
+    return Table("Runs by class and condition", ["Class", *counters], rows)
 
 
 def _having(column: str, value: str | float, runs: Sequence[Run]) -> int:

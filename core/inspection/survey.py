@@ -36,6 +36,8 @@ def survey(dataset: Dataset, catalogue: Catalogue, run: Run, drawn: bool) -> Sur
         signal, rate = _load(dataset, run)
     except InputError as error:
         return Surveyed(run, [Finding("unreadable", (run.id,), str(error))])
+    if not signal.values.size:
+        return Surveyed(run, [Finding("unreadable", (run.id,), f"{run.id} has no samples. Remove it.")])
     kinds, samples = {channel.name: channel.kind for channel in catalogue.channels}, signal.values.shape[1]
     found: dict[tuple[Kind, str], list[str]] = {}
     spreads, marks, excerpt, identity = {}, [], {}, xxhash.xxh3_128()

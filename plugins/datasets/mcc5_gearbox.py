@@ -15,7 +15,7 @@ from rigbench.plugins.shared.csv_rows import Content, CountedRows, Rows
 from rigbench.plugins.shared.mcc5_files import Mcc5Files
 from rigbench.plugins.shared.named_files import Found, require_complete
 from rigbench.plugins.shared.readers.files import read_signal
-from rigbench.plugins.shared.readers.names import key
+from rigbench.plugins.shared.readers.names import words
 
 CHANNELS = (
     Channel("speed", "tacho"),
@@ -76,7 +76,7 @@ class Mcc5Gearbox(Mcc5Files):
 
     def whole(self, file: File) -> np.ndarray:
         recording = read_signal(file)
-        rows = {key(name): row for row, name in enumerate(recording.channels)}
+        rows = {words(name).replace(" ", "_"): row for row, name in enumerate(recording.channels)}
         if lacking := [name for name in self.columns if name not in rows]:
             raise InputError(
                 f"{file} has no column named {some(lacking, 3)}. MCC5-THU Gearbox's files have the header "

@@ -159,6 +159,6 @@ def _check_time(file: File, time: np.ndarray, place: Place) -> None:
 
 def _look_alike(file: File, sign: str) -> InputError:
     return InputError(
-        f"{file} is from ZZU-MCC5, not MCC5-THU: {sign}. That is another motor with similar file names and no torque "
+        f"{file} looks like ZZU-MCC5, not MCC5-THU: {sign}. That is another motor with like names and no torque "
         "column, so its channels would be read one place out. `bench fetch mcc5-motor` gets the right files."
     )

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from scipy.io import loadmat, savemat
 
+import rigbench
 from rigbench import Dataset, InputError
 from rigbench.data.measuring import measured
 from rigbench.plugins.datasets.cwru import Cwru
@@ -35,6 +36,12 @@ def test_each_odd_file_gives_its_own_recording(tmp_path):
     dataset = Registry().build(Dataset, tmp_path)
     assert first_samples(dataset) == {"99.mat": 99, "174.mat": 173, "175.mat": 175, "217.mat": 217, "3001.mat": 56}
     assert all(any(f"{name}.mat" in note for note in dataset.catalogue().notes) for name in (99, 174, 175, 217, 3001))
+
+
+def test_it_keeps_the_dataset_contract(tmp_path):
+    for number in (105, 118):
+        save(tmp_path, number, number)
+    rigbench.check({"name": "cwru", "path": tmp_path})
 
 
 def test_a_file_under_another_files_name_is_refused(tmp_path):

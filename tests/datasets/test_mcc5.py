@@ -76,6 +76,18 @@ def test_a_motor_file_gives_the_same_windows_however_it_was_saved(tmp_path, form
     assert_windows(dataset, run, ["vibration_z", "key_phase", "current_b"], values[:, [5, 1, 7]])
 
 
+@pytest.mark.parametrize("name", ["mcc5-motor", "mcc5-gearbox"])
+def test_both_datasets_keep_the_dataset_contract(tmp_path, name):
+    for seed, state in enumerate(("health", "bend" if name == "mcc5-motor" else "miss_teeth")):
+        values = table(seed=seed)
+        if name == "mcc5-motor":
+            (tmp_path / BEND.replace("bend", state)).write_text(text(values))
+        else:
+            header = ",".join(Mcc5Gearbox.columns) + "\n"
+            (tmp_path / f"{state}_torque_circulation_1000rpm_10Nm.csv").write_text(header + text(values[:, 1:]))
+    rigbench.check({"name": name, "path": tmp_path})
+
+
 def test_only_the_asked_windows_are_parsed(tmp_path):
     values = table()
     lines = text(values).splitlines(keepends=True)

@@ -3,6 +3,7 @@ import zipfile
 import numpy as np
 import pytest
 
+import rigbench
 from rigbench import Dataset, InputError
 from rigbench.plugins.datasets.phm2009 import Phm2009
 from rigbench.registry.registry import Registry
@@ -31,6 +32,12 @@ def test_the_published_zips_give_states_conditions_and_values(tmp_path):
     assert dataset.load(run).values[:, 0].tolist() == [0.022888, -0.00015259, 4.9292]
     assert "gears=helical" in catalogue.notes[0]
     assert Phm2009(path=tmp_path, gears="helical").catalogue().labels == ("helical2",)
+
+
+def test_it_keeps_the_dataset_contract(tmp_path):
+    publish(tmp_path, "spur 1_50hz_Low_2")
+    publish(tmp_path, "spur 2_50hz_Low_2", ROWS.replace("2.48", "7.48"))
+    rigbench.check({"name": "phm2009", "path": tmp_path})
 
 
 def test_a_file_that_ends_within_a_row_is_refused(tmp_path):
