@@ -50,6 +50,8 @@ def read_suite(path: str | os.PathLike[str]) -> Suite:
         raise InputError(f"The suite {path} is not UTF-8 text, as TOML must be. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"The suite {path} is not valid TOML: {error}.") from None
+    if not fields:
+        raise InputError(f"The suite {path} is empty. List its datasets and protocols.")
     for key in fields.keys() - Suite.model_fields.keys():
         raise InputError(f"{path}: {unknown('key', key, Suite.model_fields)}")
     try:

@@ -133,6 +133,7 @@ def test_paths_are_taken_from_the_suite_s_folder(tmp_path):
     [
         ("seed = [1]", "Did you mean 'seeds'"),
         ("seeds = [-1]", "`seeds` is not valid at -1"),
+        ("", "is empty"),
         ("seeds = [1", "not valid TOML"),
         ("protocols = [{ shots = 1 }]", "has no name"),
     ],
