@@ -7,13 +7,13 @@ from typing import Any
 
 from rigbench.contracts.row import Header, Row
 from rigbench.leaderboard import words
-from rigbench.leaderboard.details import ALARMS, table_details
+from rigbench.leaderboard.details import table_details
 from rigbench.leaderboard.ladder import RUNGS, Ladder, ladder, specimen_warning
 from rigbench.leaderboard.merge import Conflict, Result, merge
 from rigbench.leaderboard.page import write_page
-from rigbench.leaderboard.standings import Standing, standings
+from rigbench.leaderboard.standings import ALARMS, Entry, Standing, standings
 from rigbench.scoring.comparison import MeanRanks, mean_ranks
-from rigbench.scoring.intervals import estimate, spread
+from rigbench.scoring.intervals import spread
 from rigbench.scoring.metrics import METRICS
 from rigbench.scoring.summary import summarise
 from rigbench.store.digest import digest
@@ -63,7 +63,8 @@ class Overall:
     table: Standing
     """Any one of its tables."""
     ranks: MeanRanks
-    extras: dict[str, list[str]]
+    entries: dict[str, list[Entry]]
+    """By variant."""
     left_out: list[str]
 
 
@@ -83,6 +84,7 @@ def write_board_page(
     headers = [result.row.header for result in board.results]
     chapters = _chapters(board)
     entries = [entry for table in board.tables for entry in table.entries]
+    large = len(entries) > words.MANY
     write_page(
         "board.jinja",
         path,
@@ -93,17 +95,19 @@ def write_board_page(
         chapters=chapters,
         overalls=_overalls(board.tables),
         entries=entries,
+        large=large,
         marked={mark for table in board.tables for mark in table.marks},
         protocols=sorted({header.protocol for header in headers}),
         methods={header.method for header in headers},
         latest=max((header.created[:10] for header in headers), default=""),
         fingerprint=digest([(entry.record["id"], round(entry.record["score"], 6)) for entry in entries])[:12],
         data={
-            "rows": {id: found for table in board.tables for id, found in table_details(table).items()},
+            "rows": {id: found for table in board.tables for id, found in table_details(table, large).items()},
             "ladders": [chapter.ladder and chapter.ladder.figure() for chapter in chapters],
         },
         columns=_columns,
         units=_units,
+        advantages=_advantages,
         words=words,
         METRICS=METRICS,
         RUNGS=RUNGS,
@@ -152,23 +156,24 @@ def _overalls(tables: Sequence[Standing]) -> list[Overall]:
             continue
         found = mean_ranks([table.rows for table in members], members[0].metric)
         if found and len(found.datasets) > 1:
-            extras: dict[str, set[str]] = {}
+            entries: dict[str, list[Entry]] = {}
             for entry in (one for table in members if table.header.dataset in found.datasets for one in table.entries):
-                said = (caveat.partition(":")[0] for caveat in entry.caveats if caveat != "rerun here")
-                extras.setdefault(entry.row.header.variant, set()).update(t for t in said if "variants" not in t)
-            left_out = sorted(extras.keys() - found.variants.keys())
-            overalls.append(Overall(members[0], found, {name: sorted(said) for name, said in extras.items()}, left_out))
+                entries.setdefault(entry.row.header.variant, []).append(entry)
+            overalls.append(Overall(members[0], found, entries, sorted(entries.keys() - found.variants.keys())))
     return overalls
 
 
 def _columns(table: Standing) -> dict[str, list[float | None]]:
     """The other scores that a table has room for, by metric."""
-    catalogue = table.entries[0].row.catalogue
-    names = ["macro_f1", "accuracy", *["component_macro_f1"] * bool(catalogue.components)]
+    names = ("macro_f1", "accuracy", "component_macro_f1", *ALARMS)
     columns = {name: [entry.record[name] for entry in table.entries] for name in names}
-    for name in ALARMS if catalogue.healthy else ():
-        columns[name] = [found.mean if (found := estimate(row, name)) else None for row in table.rows]
     return {name: values for name, values in columns.items() if name != table.metric and set(values) != {None}}
+
+
+def _advantages(entries: Sequence[Entry]) -> list[str]:
+    """What to say beside a figure that several rows make up."""
+    said = {extra.partition(":")[0] for entry in entries for extra in entry.extras}
+    return sorted(said | {"self-reported" for entry in entries if entry.result.rerun is False})
 
 
 def _units(table: Standing) -> str:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from rigbench.contracts.row import Row
-from rigbench.leaderboard.standings import Entry, Standing
+from rigbench.leaderboard.standings import ALARMS, Entry, Standing
 from rigbench.leaderboard.words import amount, count, gap_text, marks, place
 from rigbench.scoring.comparison import Difference, difference
 from rigbench.scoring.details import class_recall, confusion, varying_components
@@ -14,11 +14,10 @@ MOST_CLASSES = 48
 """Beyond this a confusion matrix cannot be read."""
 MOST_RIVALS = 12
 """Larger tables give each row's difference from one reference only."""
-ALARMS = ("false_alarms", "missed_faults")
 
 
-def table_details(table: Standing) -> dict[str, dict[str, Any]]:
-    """By row id."""
+def table_details(table: Standing, large: bool) -> dict[str, dict[str, Any]]:
+    """By row id. A `large` board goes without the intervals that would take longest to compute."""
     rivals: dict[str, list[tuple[str, str, bool]]] = {entry.name: [] for entry in table.entries}
     if table.ranked and len(table.entries) <= MOST_RIVALS:
         for index, entry in enumerate(table.entries):
@@ -27,20 +26,15 @@ def table_details(table: Standing) -> dict[str, dict[str, Any]]:
                     reverse = Difference(-gap.mean, -gap.high, -gap.low)
                     rivals[entry.name].append((other.name, gap_text(gap), gap.significant))
                     rivals[other.name].append((entry.name, gap_text(reverse), gap.significant))
-    return {entry.row.header.id: _details(entry) | {"rivals": rivals[entry.name]} for entry in table.entries}
+    metrics = [table.metric] if large else [table.metric, "macro_f1", *ALARMS]
+    return {entry.row.header.id: _details(entry, metrics) | {"rivals": rivals[entry.name]} for entry in table.entries}
 
 
-def _details(entry: Entry) -> dict[str, Any]:
+def _details(entry: Entry, with_intervals: list[str]) -> dict[str, Any]:
     row, header, record = entry.row, entry.row.header, entry.record
-    alarms = {name: estimate(row, name) for name in ALARMS} if row.catalogue.healthy else {}
     scores = {METRICS[name].title: f"{record[name]:.3f}" for name in METRICS if record.get(name) is not None}
-    with_intervals = {
-        "macro_f1": estimate(row, "macro_f1"),
-        record["metric"]: estimate(row, record["metric"]),
-        **alarms,
-    }
-    for name, found in with_intervals.items():
-        if found:
+    for name in with_intervals:
+        if found := estimate(row, name):
             scores[METRICS[name].title] = f"{found.mean:.3f} ({found.low:.3f} to {found.high:.3f})"
     return {
         "name": entry.name,

@@ -12,9 +12,10 @@ from rigbench.leaderboard.words import amount, count, marks
 from rigbench.registry.spec import parse, spell
 from rigbench.scoring.comparison import Difference, comparable, difference, differences, ranks, unranked_reason
 from rigbench.scoring.intervals import estimate
-from rigbench.scoring.metrics import headline, metric_named
+from rigbench.scoring.metrics import headline, metric_named, scores
 from rigbench.scoring.summary import summarise
 
+ALARMS = ("false_alarms", "missed_faults")
 USES = {"source": "source data", "unlabelled": "unlabelled data", "tacho": "tachometer"}
 
 FACETS: tuple[Callable[[Header], str], ...] = (
@@ -30,7 +31,7 @@ FACETS: tuple[Callable[[Header], str], ...] = (
 class Entry:
     result: Result
     record: dict[str, Any]
-    """`summarise`'s record, with `score` in the table's metric."""
+    """`summarise`'s record, with the `ALARMS`, and `score` in the table's metric."""
     name: str
     rank: int | None = None
     shares_rank: bool = False
@@ -184,6 +185,7 @@ def _entries(results: Sequence[Result], metric: str, tried: dict[object, int]) -
         if found is None:
             raise InputError(f"{name} has no {metric} on {header.dataset}. Choose another metric.")
         record |= {"metric": metric, "score": found.mean, "score_low": found.low, "score_high": found.high}
+        record |= {name: alarms.mean if (alarms := scores(result.row, name)) else None for name in ALARMS}
         extras = [USES.get(use, use) for use in header.uses]
         if header.signal_s and header.signal_s > 1.05 * usual_signal:
             extras.append(f"more signal: {amount(header.signal_s)} s")

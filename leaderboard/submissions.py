@@ -13,7 +13,6 @@ from xxhash import xxh3_128_digest
 from rigbench.contracts.catalogue import Catalogue, Windowing
 from rigbench.contracts.row import Header, Predictions, Row
 from rigbench.errors import InputError
-from rigbench.leaderboard.details import ALARMS
 from rigbench.leaderboard.merge import Result
 from rigbench.leaderboard.pins import Pin, catalogue_id
 from rigbench.registry.suite import Suite
@@ -47,8 +46,7 @@ class Examiner:
             if row.predictions:
                 tasks, catalogue = self._identify(row, row.predictions)
                 row = row if self._windows else _pooled(row, row.predictions)
-            for metric in (None, *ALARMS):  # What cannot be scored is refused here. The rest is remembered.
-                estimate(row, metric)
+            estimate(row)  # What cannot be scored is refused here. The rest is remembered.
         except MALFORMED as error:
             raise Refusal(f"it is damaged or was edited ({type(error).__name__}: {error})") from None
         result = replace(result, row=row)

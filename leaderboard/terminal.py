@@ -9,11 +9,11 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from rigbench.contracts.document import Document, Table
-from rigbench.leaderboard.words import MARKS, Record, amount, cell_text, count, marks, numeric_columns, printable
+from rigbench.leaderboard.words import MANY, MARKS, Record, amount, cell_text, count, marks, numeric_columns, printable
 from rigbench.scoring.metrics import METRICS
 
-MANY, FEW = 500, 10
-"""Of more than MANY rows, each table shows its best FEW."""
+FEW = 10
+"""How many rows a table of a large board shows."""
 
 
 def print_table(records: Sequence[Record]) -> None:

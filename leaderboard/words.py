@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 Record = Mapping[str, Any]
 """What `rigbench.scoring.summary.summarise` returns."""
 
+MANY = 500
+"""A board of more rows than this is large."""
+
 MARKS = {
     "simulated": "Made-up signals, which are no evidence about real machines.",
     "leaky": "Training and query share recordings. Such a score is inflated, and never ranked.",

@@ -111,6 +111,8 @@ def test_a_row_opens_with_its_labels_as_text(page):
     assert page.texts("dialog .heatmap-label text") == ["36", "0", "0", "0"] * 4  # 4 tasks x 9 runs
     assert page.texts("dialog pre")[0].startswith("bench run -d manifest:path=rig -p run-disjoint:shots=2 -m guess")
     assert page.texts("dialog b") == []
+    facts = dict(zip(page.texts("dialog dt"), page.texts("dialog dd"), strict=True))
+    assert (facts["False alarms"][:7], facts["Missed faults"][:7]) == ("1.000 (", "0.000 (")
 
     page.browser.refresh()
     assert page.texts("dialog h2") == ["guess"]
