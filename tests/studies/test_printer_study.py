@@ -1,0 +1,110 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from fakes import Tones
+
+import rigbench
+from rigbench.contracts.document import Chart, Heatmap, Table
+from rigbench.plugins.datasets.printer_sim import PrinterSim
+from rigbench.plugins.shared.tabular import pipeline, steps, tuning
+from rigbench.plugins.shared.tabular.learners import LEARNERS
+from rigbench.plugins.shared.tabular.learners.base import Range
+from rigbench.plugins.studies.printer import experiments
+from rigbench.plugins.studies.printer.results import Results
+from rigbench.scoring.outcomes import outcomes
+
+STUDY = "printer:schemes=[6,8],learners=[knn,lightgbm],windows=10"
+
+
+class SmallPrinter(PrinterSim):
+    """Two belts at three levels, of which two merge, and three combinations."""
+
+    def catalogue(self):
+        whole = PrinterSim().catalogue()
+        singles = {(0, 0, 0), (1, 0, 0), (2, 0, 0), (8, 0, 0), (0, 1, 0), (0, 8, 0)}
+        runs = [run for run in whole.runs if run.levels in singles]
+        donors = [run for run in whole.runs if np.count_nonzero(run.levels) > 1]
+        states = np.repeat([(1, 8, 0), (8, 1, 0), (8, 8, 0)], 3, axis=0).tolist()
+        runs += [replace(run, levels=tuple(s), label=str(s)) for run, s in zip(donors, states, strict=False)]
+        return experiments.at_levels(replace(whole, runs=tuple(runs)), self.levels)
+
+
+def shrink(patch):
+    """Every row still runs, with a few trees each."""
+    patch.setitem(tuning.TRIALS, "quick", 1)
+    patch.setitem(pipeline.FOLDS, "quick", 2)
+    patch.setitem(pipeline.RFECV_TREES_AND_STEP, "quick", (2, 10))
+    real = steps.inliers
+    patch.setattr(steps, "inliers", lambda x, y, mode, seed: real(x, y, "none" if mode == "none" else "lof", seed))
+    for name in experiments.FUSED:
+        patch.setitem(LEARNERS[name].grids, "quick", {"n_estimators": (3,)})
+        patch.setitem(LEARNERS[name].spaces, "quick", {"n_estimators": Range(3, 5, whole=True)})
+        patch.setitem(experiments.LIBRARY_DEFAULTS, name, {"n_estimators": 3})
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("RIGBENCH_CACHE", str(tmp_path_factory.mktemp("cache")))
+        shrink(patch)
+        kept, run = [], experiments.Plan.run
+        patch.setattr(experiments.Plan, "run", lambda *given: kept.append(run(*given)) or kept[0])
+        done = rigbench.reproduce(STUDY, SmallPrinter(), budget="quick", jobs=0, out=tmp_path_factory.mktemp("out"))
+    return done, kept[0]
+
+
+def test_the_page_leads_with_the_gap_and_has_all_15_experiments(study):
+    done, results = study
+    assert {row.header.status for row in done.rows} == {"ok"} and done.document.simulated
+    gap, *sections, _ = done.document.sections
+    assert [section.title.partition(".")[0] for section in sections] == [str(n) for n in range(1, 16)]
+    assert all(isinstance(section.blocks[0], Table | Chart | Heatmap) for section in sections)
+    label, _, random, honest, difference, quoted = gap.blocks[0].rows[3]
+    assert (label, quoted) == ("Stage 3, WSV", 0.9295)
+    assert honest == results.score(("honest", "heads", "wsv"), "component_macro_f1")
+    assert difference == pytest.approx(random - honest)
+
+
+def test_the_row_without_a_filter_removes_nothing(study):
+    _, results = study
+    assert not results.table(("random", "filter", "none"), "filter")
+    assert sum(record["removed"] for record in results.table(("random", "filter", "lof"), "filter")) > 0
+
+
+@pytest.mark.parametrize("split", experiments.SPLITS)
+def test_direct_transfer_scores_stage_2s_models_on_stage_3s_test_rows(study, split):
+    _, results = study
+    before, transfer, after = (results.row(split, kind, "wsv") for kind in ("tuned", "transfer", "heads"))
+    assert set(transfer.tasks[0].query) == set(after.tasks[0].query)
+    assert transfer.catalogue.level_counts == after.catalogue.level_counts == (5, 5, 1)
+    np.testing.assert_array_equal(outcomes(transfer, "single").probabilities, outcomes(before).probabilities)
+    assert results.score((split, "transfer", "wsv"), "exact_match", "compound") == 0
+
+
+def test_the_members_rows_are_the_models_inside_the_vote(study):
+    _, results = study
+    weights = {r["member"]: r["weight"] for r in results.table(("honest", "heads", "wsv"), "weights")}
+    mixed = sum(w * results.row("honest", "heads", name).predictions.probabilities for name, w in weights.items())
+    np.testing.assert_allclose(results.row("honest", "heads", "wsv").predictions.probabilities, mixed, atol=1e-6)
+
+
+def test_stage_1s_ranking_does_not_move_with_the_test_predictions(study):
+    _, results = study
+    ranked = results.screened("honest")
+    rows = {
+        key: replace(row, predictions=replace(row.predictions, probabilities=row.predictions.probabilities[::-1]))
+        for key, row in results.rows.items()
+    }
+    assert Results(rows).screened("honest") == ranked and len(ranked) == 4
+    validated = [results.value(key, "chosen", "score") for key in ranked]
+    assert validated == sorted(validated, reverse=True)
+
+
+def test_data_without_compounds_or_triples_get_stages_1_and_2(monkeypatch):
+    shrink(monkeypatch)
+    study = "printer:schemes=[6],learners=[knn],features=statistics"
+    document = rigbench.reproduce(study, Tones(classes=3), budget="quick", jobs=0).document
+    assert [row[0] for row in document.sections[0].blocks[0].rows] == ["Stage 2, LightGBM", "Stage 2, WSV"]
+    assert "no compound faults" in document.sections[11].blocks[0]
+    assert any("Enhance-15" in notice for notice in document.notices)
