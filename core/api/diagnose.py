@@ -55,10 +55,9 @@ def diagnose(
         for run in _new_runs(labelled, [Path(path).expanduser() for path in listed(new)])
     ]
     chosen = tuple(channels.split(",") if isinstance(channels, str) else channels or ()) or None
-    options = {"channels": chosen, "window": window, "windows": windows, "budget": budget or "full"}
-    Job(labelled, "", "", **options)  # type: ignore[arg-type]  # It checks them.
+    usual = Job(labelled, "run-disjoint", candidates[0], chosen, window, windows, budget=budget or "full")
     runner = Runner(registry, Execution(jobs=jobs, device=device))
-    diagnosis = Procedure(runner, labelled, options).diagnose(runs, candidates)
+    diagnosis = Procedure(runner, labelled, usual).diagnose(runs, candidates)
     return replace(diagnosis, page=write_named(diagnosis.document, out, f"diagnose-{diagnosis.dataset}"))
 
 

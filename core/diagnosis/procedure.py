@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -29,8 +28,8 @@ SAME_SPEED = 0.05
 class Procedure:
     runner: Runner
     dataset: Dataset
-    options: dict[str, Any]
-    """Of each job: channels, window, windows and budget."""
+    usual: Job
+    """Has the channels, windowing and budget of every job."""
 
     def diagnose(self, new: Sequence[Run], methods: Sequence[Method]) -> Diagnosis:
         whole = self.runner.catalogue(self.dataset)
@@ -77,8 +76,9 @@ class Procedure:
 
     def _settled(self, catalogue: Catalogue) -> Catalogue:
         try:
-            view = (self.options[name] for name in ("channels", "window", "windows"))
-            settled = settle(catalogue, NewAgainstLabelled(), *view)
+            settled = settle(
+                catalogue, NewAgainstLabelled(), self.usual.channels, self.usual.window, self.usual.windows
+            )
         except Skip as why:
             raise InputError(str(why)) from None
         if len(settled.labels) < 2:
@@ -87,7 +87,8 @@ class Procedure:
 
     def _rows(self, dataset: Dataset, catalogue: Catalogue, protocol: str, methods: Sequence[Method]) -> list[Row]:
         protocol += ",classes=all" if catalogue.folds else ""
-        return [rows[0] for rows in self.runner.execute([Job(dataset, protocol, m, **self.options) for m in methods])]
+        jobs = [replace(self.usual, dataset=dataset, protocol=protocol, method=method) for method in methods]
+        return [rows[0] for rows in self.runner.execute(jobs)]
 
     def _compare(
         self, dataset: Dataset, catalogue: Catalogue, methods: Sequence[Method]
@@ -127,13 +128,16 @@ class Procedure:
             query = each.as_query(catalogue)
             originals = originals | {query.id: each.run}
             batches.setdefault((min(query.samples, shortest), catalogue.tacho in query.lacks), {})[query.id] = query
-        view = {"window": catalogue.windowing.length, "windows": catalogue.windowing.count or "all"}
+        fixed = replace(self.usual, window=catalogue.windowing.length, windows=catalogue.windowing.count or "all")
         jobs = []
         for queries in batches.values():
             both = Selection(source=self.dataset).showing(
                 catalogue.keep([*catalogue.runs, *queries.values()]), originals
             )
-            jobs += [Job(both, NewAgainstLabelled(), each, **(self.options | view)) for each in (method, Familiarity())]
+            jobs += [
+                replace(fixed, dataset=both, protocol=NewAgainstLabelled(), method=each)
+                for each in (method, Familiarity())
+            ]
         rows = [row for (row,) in self.runner.execute(jobs)]
         for row in rows:
             if row.header.status != "ok":

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import partial
 from statistics import median_low
 from typing import TypeVar
 
@@ -42,7 +43,7 @@ def _ids(runs: Iterable[Run]) -> tuple[str, ...]:
 
 def _copies(surveyed: Sequence[Surveyed]) -> Iterator[Finding]:
     runs = {each.run.id: each.run for each in surveyed}
-    repeats = set()
+    repeats: set[str] = set()
     for alike in grouped(runs.values(), lambda run: run.identity).values():
         if len(alike) > 1:
             labels = sorted({run.label for run in alike})
@@ -81,34 +82,35 @@ def _rates(runs: Sequence[Run]) -> Iterator[Finding]:
 def _units(surveyed: Sequence[Surveyed]) -> Iterator[Finding]:
     """Runs whose level neither their class nor their condition explains."""
     odd: dict[str, dict[str, float]] = {}
-    for channel in sorted({name for each in surveyed for name in each.spreads}):
-        having = [each for each in surveyed if 0 < each.spreads.get(channel, 0) < np.inf]
-        runs, levels = [each.run for each in having], np.log([each.spreads[channel] for each in having])
-        if len(runs) < 3:
+    for channel in sorted({name for each in surveyed for name in each.levels}):
+        having = [each for each in surveyed if all(0 < level < np.inf for level in each.levels.get(channel, [0]))]
+        if len(having) < 3:
             continue
-        residuals, overall = _unexplained(runs, levels), levels - median_low(levels.tolist())
-        for run, residual, level in zip(runs, residuals, overall, strict=True):
-            if abs(residual) > np.log(ODD_SCALE):
-                odd.setdefault(run.id, {})[channel] = residual
-            elif abs(level) > np.log(ODD_CLASS_SCALE):
-                odd.setdefault(run.id, {})[channel] = level
+        runs, both = [each.run for each in having], np.log([each.levels[channel] for each in having]).T
+        for limit, deviations in (
+            (ODD_CLASS_SCALE, [levels - median_low(levels.tolist()) for levels in both]),
+            (ODD_SCALE, [_unexplained(runs, levels) for levels in both]),
+        ):
+            # Another unit scales the mean as well as the spread, which a load that merely varies does not.
+            for index in np.flatnonzero(np.abs(deviations).min(axis=0) > np.log(limit)):
+                odd.setdefault(runs[index].id, {})[channel] = deviations[0][index]
     for id, factors in odd.items():
         factor = np.exp(median_low(factors.values()))
         level = f"{factor:.3g} times" if factor > 1 else f"1/{1 / factor:.3g} of"
         yield Finding("units", (id,), f"{level} the level of similar runs: another unit or gain?", tuple(factors))
 
 
+def _value(column: str, run: Run) -> object:
+    return run.columns.get(column)
+
+
 def _unexplained(runs: Sequence[Run], levels: np.ndarray) -> np.ndarray:
     """Tukey's median polish by label and condition. A group too small to outvote one odd run explains nothing."""
     position = {run.id: index for index, run in enumerate(runs)}
-    factors = [grouped(runs, lambda run: run.label).values()]
-    factors += [grouped(runs, lambda run: run.columns.get(name)).values() for name in _EXPLANATIONS]  # noqa: B023
-    groups = [
-        [position[run.id] for run in members]
-        for index, factor in enumerate(factors)
-        for members in factor
-        if index == 0 or len(members) >= 3
-    ]
+    alike = list(grouped(runs, lambda run: run.label).values())
+    for name in _EXPLANATIONS:
+        alike += [members for members in grouped(runs, partial(_value, name)).values() if len(members) >= 3]
+    groups = [[position[run.id] for run in members] for members in alike]
     residuals = levels - median_low(levels.tolist())
     for rows in groups * 3:
         ordered = np.sort(residuals[rows])

@@ -1,5 +1,6 @@
 """One pass over every recording, which keeps only a little of each."""
 
+import math
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -24,8 +25,8 @@ class Surveyed:
 
     run: Run
     findings: list[Finding]
-    spreads: dict[str, float] = field(default_factory=dict)
-    """Each channel's standard deviation."""
+    levels: dict[str, tuple[float, float]] = field(default_factory=dict)
+    """Each channel's standard deviation and root mean square."""
     anchors: list[Anchors] = field(default_factory=list)
     excerpt: dict[str, np.ndarray] = field(default_factory=dict)
 
@@ -40,7 +41,7 @@ def survey(dataset: Dataset, catalogue: Catalogue, run: Run, drawn: bool) -> Sur
         return Surveyed(run, [Finding("unreadable", (run.id,), f"{run.id} has no samples. Remove it.")])
     kinds, samples = {channel.name: channel.kind for channel in catalogue.channels}, signal.values.shape[1]
     found: dict[tuple[Kind, str], list[str]] = {}
-    spreads, marks, excerpt, identity = {}, [], {}, xxhash.xxh3_128()
+    levels, marks, excerpt, identity = {}, [], {}, xxhash.xxh3_128()
     for name in sorted(signal.channels):
         x = np.ascontiguousarray(signal.values[signal.channels.index(name)], dtype=np.float64)
         identity.update(x.data)
@@ -48,7 +49,8 @@ def survey(dataset: Dataset, catalogue: Catalogue, run: Run, drawn: bool) -> Sur
             found.setdefault(defect, []).append(name)
         finite = x if np.isfinite(x).all() else x[np.isfinite(x)]
         if len(finite) and finite.min() < finite.max() and kinds.get(name) != "tacho":
-            spreads[name] = float(finite.std())
+            spread = float(finite.std())
+            levels[name] = spread, math.hypot(spread, finite.mean())
         if name in catalogue.default_channels[:MOST_CHANNELS]:
             marks.append(anchors(run.id, x))
             if drawn:
@@ -59,7 +61,7 @@ def survey(dataset: Dataset, catalogue: Catalogue, run: Run, drawn: bool) -> Sur
         findings.append(Finding("missing", (run.id,), timing))
     lacks = tuple(name for name in kinds if name not in signal.channels)
     measured = replace(run, sample_rate=rate, samples=samples, identity=identity.hexdigest(), lacks=lacks)
-    return Surveyed(measured, findings, spreads, marks, excerpt)
+    return Surveyed(measured, findings, levels, marks, excerpt)
 
 
 def _load(dataset: Dataset, run: Run) -> tuple[Signal, float]:

@@ -59,10 +59,10 @@ _COMPOUND = {
         for race in ("bearing_inner_H", "bearing_outer_H")
     },
 }
+_FAULTS: dict[str, dict[str, int]] = {HEALTHY: {}, **_SINGLE, **_COMPOUND}
 
 STATES: dict[str, tuple[int, ...]] = {
-    label: tuple(faults.get(name, 0) for name in COMPONENTS)
-    for label, faults in sorted(({HEALTHY: {}} | _SINGLE | _COMPOUND).items())
+    label: tuple(faults.get(name, 0) for name in COMPONENTS) for label, faults in sorted(_FAULTS.items())
 }
 """Each label's level of each component, in string order of label. Where a fault is graded, L is 1 and H is 2."""
 

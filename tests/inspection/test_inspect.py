@@ -48,6 +48,14 @@ def test_a_clean_dataset_has_no_finding(tmp_path, seed):
     assert inspect(tmp_path, *clean(seed)).findings == []
 
 
+def test_a_channel_that_varies_more_in_some_runs_is_not_in_another_unit(tmp_path):
+    runs, signals = clean()
+    rng = np.random.default_rng(0)
+    for index, signal in enumerate(signals.values()):
+        signal["torque"] = 20 + rng.normal(0, 0.1, SAMPLES) + (index % 5 == 0) * np.linspace(-8, 8, SAMPLES)
+    assert inspect(tmp_path, runs, signals).findings == []
+
+
 def test_each_planted_defect_is_found_and_nothing_else(tmp_path):
     runs, signals = clean()
     signals["healthy0"]["vibration"] = signals["healthy0"].vibration.clip(-1.5, 1.5)
