@@ -150,7 +150,7 @@ class Tabular(Method):
         delegates, prepared = self._delegates(), Prepared()
         for delegate in delegates:
             delegate.context = self.context
-            if isinstance(delegate, Tabular):
+            if type(delegate) is Tabular:
                 delegate._fit(support, validation, prepared)
             else:
                 delegate.fit(support, validation)
@@ -168,9 +168,10 @@ class Tabular(Method):
         usual = _usual()
         own = {key: getattr(self, key) for key in usual.keys() - {"learner", "members", "decision"}}
         own = {key: value for key, value in own.items() if value != usual[key]}
-        if isinstance(method, Tabular):
-            if method.heads != self.heads == "flat":
-                raise InputError(f"{method.name} has a head per component, so the vote needs heads=component too.")
+        by_component = method.needs().components
+        if by_component and self.heads == "flat":
+            raise InputError(f"{method.name} answers by component. Add heads=component to the method that holds it.")
+        if type(method) is Tabular:
             taken = {key: value for key, value in own.items() if getattr(method, key) == usual[key]}
             adopted = dataclasses.replace(method, **taken, options=self.options | method.options)  # type: ignore[type-var]
             adopted.named(method.name, {})
@@ -179,7 +180,7 @@ class Tabular(Method):
             raise InputError(
                 f"{method.name} is no tabular method, so `{foreign[0]}` cannot reach it. Set it on each one."
             )
-        if self.heads == "flat":
+        if by_component or self.heads == "flat":
             return deepcopy(method)
         wrapped = PerComponent(method=method)
         wrapped.named(method.name, {})

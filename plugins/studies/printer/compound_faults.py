@@ -1,9 +1,9 @@
 """Experiments 10 to 15: Stage 3, and the ladder through all stages."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Literal
 
-from rigbench.contracts.document import Cell, Chart, Section, Series, Table
+from rigbench.contracts.document import Chart, Section, Series, Table
 from rigbench.plugins.studies.printer import published
 from rigbench.plugins.studies.printer.experiments import ADOPTED_FILTER, MODELS, SPLITS, Plan
 from rigbench.plugins.studies.printer.figures import (
@@ -11,6 +11,7 @@ from rigbench.plugins.studies.printer.figures import (
     NAMES,
     RATES,
     Block,
+    Rows,
     by_split,
     compared,
     confusion_matrix,
@@ -23,7 +24,6 @@ from rigbench.scoring.details import roc, varying_components
 from rigbench.scoring.outcomes import Subset, outcomes
 from rigbench.scoring.published import row_bootstrap
 
-Rows = Iterator[Sequence[Cell]]
 SUBSETS: tuple[Subset, ...] = ("all", "single", "compound")
 RESAMPLED: tuple[Literal["rows", "runs"], ...] = ("rows", "runs")
 METRICS = {"component_macro_f1": "Component Macro-F1", "hamming_loss": "Hamming loss", "exact_match": "Exact match"}

@@ -11,6 +11,7 @@ from rigbench.scoring.details import confusion
 from rigbench.scoring.outcomes import Subset
 
 Block = str | Table | Chart | Heatmap
+Rows = Iterable[Sequence[Cell]]
 NAMES = {
     "random": "Random (leaky)",
     "honest": "Honest",
@@ -30,9 +31,7 @@ def experiment(number: int, title: str, blocks: Iterable[Block]) -> Section:
     return Section(f"{number}. {title}", [*blocks, f"Published: {published.FINDINGS[number]}"])
 
 
-def by_split(
-    title: str, columns: Sequence[str], rows: Callable[[str], Iterable[Sequence[Cell]]], caption: str = ""
-) -> Table:
+def by_split(title: str, columns: Sequence[str], rows: Callable[[str], Rows], caption: str = "") -> Table:
     """A table with the `rows` of one split after those of the other."""
     return Table(title, ["Split", *columns], [[NAMES[split], *row] for split in SPLITS for row in rows(split)], caption)
 
@@ -67,7 +66,7 @@ def roc_chart(title: str, series: Sequence[Series], caption: str = "") -> Chart:
 def searches(results: Results, stage: str) -> Table:
     """What TPE chose for each member of a stage's vote, and the member's weight."""
 
-    def rows(split: str) -> Iterable[Sequence[Cell]]:
+    def rows(split: str) -> Rows:
         key = (split, stage, "wsv")
         for member in FUSED:
             yield [

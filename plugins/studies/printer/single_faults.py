@@ -1,8 +1,8 @@
 """Experiments 1 to 9: Stages 1 and 2."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from rigbench.contracts.document import Cell, Chart, Section, Series, Table
+from rigbench.contracts.document import Chart, Section, Series, Table
 from rigbench.plugins.studies.printer import published
 from rigbench.plugins.studies.printer.experiments import ADOPTED_SCHEME, FILTERS, FUSED, MODELS, SPLITS, Plan
 from rigbench.plugins.studies.printer.figures import (
@@ -10,6 +10,7 @@ from rigbench.plugins.studies.printer.figures import (
     NAMES,
     RATES,
     Block,
+    Rows,
     by_split,
     compared,
     confusion_matrix,
@@ -21,7 +22,6 @@ from rigbench.plugins.studies.printer.figures import (
 from rigbench.plugins.studies.printer.results import Key, Results
 from rigbench.scoring.details import roc
 
-Rows = Iterator[Sequence[Cell]]
 WEIGHTED = "Precision, recall and F1 are weighted by class size. AUC is the mean over classes, one against the rest."
 
 
