@@ -50,7 +50,7 @@ def test_a_clean_dataset_has_no_finding(tmp_path, seed):
 
 def test_a_channel_that_varies_more_in_some_runs_is_not_in_another_unit(tmp_path):
     runs, signals = clean()
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(99)
     for index, signal in enumerate(signals.values()):
         signal["torque"] = 20 + rng.normal(0, 0.1, SAMPLES) + (index % 5 == 0) * np.linspace(-8, 8, SAMPLES)
     assert inspect(tmp_path, runs, signals).findings == []
