@@ -70,8 +70,7 @@ def target(row: Row, subset: Subset = "all", component: str | None = None) -> Ta
 
 def varying_components(row: Row) -> tuple[str, ...]:
     """The components that at least one task scores."""
-    varying = outcomes(row).varying.any(axis=0)
-    return tuple(name for name, varies in zip(row.catalogue.components, varying, strict=True) if varies)
+    return tuple(row.catalogue.components[index] for index in np.flatnonzero(outcomes(row).varying.any(axis=0)))
 
 
 def confusion(row: Row, subset: Subset = "all", component: str | None = None) -> Confusion:

@@ -10,11 +10,12 @@ from rigbench.contracts.catalogue import Catalogue
 from rigbench.scoring.metrics import Scores, ratio
 from rigbench.scoring.outcomes import Outcomes
 
-# These five were set with benchmarks/interval_coverage.py. Rerun it after any change here.
+# These were set with benchmarks/interval_coverage.py. Rerun it after any change here.
 SHARED_SUPPORT = 0.6
 FIXED_SUPPORT = 0.07
 BOTH_ROLES = 0.4
 BOTH_ROLES_FLOOR = 0.055
+CHANCE_PAIRS = 0.75
 SMALL_CLASSES = 2.0
 
 
@@ -41,17 +42,19 @@ def spread_of(found: Scores) -> Spread:
     residuals, inflation = _residuals(found, unit, len(names))
     weight, total = np.bincount(unit, found.weights, len(names)), np.bincount(unit, residuals, len(names))
     queried = np.flatnonzero((weight > 0) | (total != 0))
-    overlap, support = _support_design(decided, unit_of_run, scored)
+    overlap, support, taught = _support_design(decided, unit_of_run, scored)
 
     # Where tasks share nearly all their support, its luck never shows between tasks. The query's stands in for it.
     by_unit = (total * inflation)[queried] / tasks * sqrt(1 + FIXED_SUPPORT * overlap**2 * len(queried) / support)
     # What a task's query does not explain is its support's doing. The part that tasks share does not average out.
     by_task = np.bincount(decided.task, residuals - found.weights * ratio(total, weight)[unit], decided.tasks)
-    by_task *= sqrt((1 / tasks + SHARED_SUPPORT * (overlap - 1 / tasks) * (1 - overlap)) / max(1, tasks - 1))
+    by_task = by_task * sqrt((1 / tasks + SHARED_SUPPORT * (overlap - 1 / tasks) * (1 - overlap)) / max(1, tasks - 1))
     # A run that is hard to recognise also teaches badly. That matters most halfway from chance to a perfect score.
     skill = float(np.clip((mean - found.chance) / ((found.perfect - found.chance) or 1), 0, 1))
     halfway = (4 * skill * (1 - skill)) ** 2
     variance = float(by_unit @ by_unit + by_task @ by_task) * (1 + BOTH_ROLES * halfway)
+    # Near chance, two runs that happen to be alike decide each other, so in cross-validation luck counts twice.
+    variance *= 1 + CHANCE_PAIRS * taught[queried].mean() * overlap**3 * (1 - skill) ** 2
     variance += BOTH_ROLES_FLOOR * halfway / found.questions / len(queried)
     # Two or three runs of a class often miss its hard cases, and then understate its spread.
     classes, runs = (np.count_nonzero(np.bincount(codes)) for codes in (decided.truth, decided.run))
@@ -110,13 +113,17 @@ def _residuals(found: Scores, unit: np.ndarray, units: int) -> tuple[np.ndarray,
     return found.shares - found.weights * means[truth], inflation
 
 
-def _support_design(decided: Outcomes, unit_of_run: np.ndarray, scored: np.ndarray) -> tuple[float, float]:
-    """The share of their support that two tasks have in common (a task with itself included), and its units a task."""
+def _support_design(decided: Outcomes, unit_of_run: np.ndarray, scored: np.ndarray) -> tuple[float, float, np.ndarray]:
+    """How the scored tasks' support is laid out.
+
+    Returns the share that two tasks have in common (a task with itself included), its units a task, and (units,)
+    whether each is ever in it.
+    """
     stored, units = decided.predictions, int(unit_of_run.max()) + 1
     pairs = _distinct(stored.support_task.astype(np.intp) * units + unit_of_run[stored.support_run])
     task, unit = np.divmod(pairs[scored[pairs // units]], units)
-    loading, tasks = np.bincount(unit, np.bincount(task)[task] ** -0.5), int(scored.sum())
-    return float(loading @ loading) / tasks**2, len(task) / tasks
+    loading, tasks = np.bincount(unit, np.bincount(task)[task] ** -0.5, units), int(scored.sum())
+    return float(loading @ loading) / tasks**2, len(task) / tasks, loading > 0
 
 
 def _distinct(codes: np.ndarray) -> np.ndarray:
