@@ -3,7 +3,9 @@ from dataclasses import replace
 from itertools import combinations, product
 
 import pytest
+from fakes import Centroid, Tones
 
+import rigbench
 from rigbench import Catalogue, Channel, Draw, Run, Skip, Windowing
 from rigbench.contracts.catalogue import Fold, state_label
 from rigbench.plugins.protocols.group_disjoint import GroupDisjoint
@@ -190,3 +192,12 @@ def test_source_classes_lack_the_held_out_value_too():
     catalogue = grouped(dict.fromkeys("wxyz", "abc"))
     for task in drawn(GroupDisjoint(by="specimen", ways=2), catalogue).tasks:
         assert held_out(catalogue, task, "source") == "abc".replace(held_out(catalogue, task), "")
+
+
+def test_a_method_that_names_whole_states_fails_only_on_the_unseen_combination():
+    protocols = ["run-holdout", "window-random", "group-disjoint:by=load", "unseen-combination:query=compound"]
+    found = rigbench.run(Tones(noise=0.05), Centroid(), protocols, seeds=[1], episodes=2, jobs=0, out=None).records
+    assert {record["protocol"]: record["exact_match"] for record in found} == dict(
+        zip(protocols, [1, 1, 1, 0], strict=True)
+    )
+    assert [record["metric"] for record in found] == ["macro_f1"] * 3 + ["component_macro_f1"]
