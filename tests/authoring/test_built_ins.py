@@ -7,7 +7,8 @@ from rigbench.registry.registry import Registry
 
 PARAMETERS = {
     "group-disjoint": "by=load",
-    # Less pretraining than even the quick budget gives.
+    # Less work than even the quick budget gives.
+    "minirocket": "features=168",
     "maml": "episodes=1,inner_steps=1",
     "anil": "episodes=1",
     "rpn": "epochs=1",
