@@ -22,6 +22,7 @@ from rigbench.runner.units import load
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
 # Otherwise glibc hands each large tensor back to the kernel, and faults it in again at the next training step.
 _KEEP_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**30)}
+_NO_RESTARTS = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}  # loky would take a network's training for a leak.
 _SHARE_FROM_BYTES = 2**20
 
 
@@ -125,7 +126,7 @@ class Processes(InProcess):
             with suppress(BrokenProcessPool):
                 return typing.cast(Future[Any], self._executors[lane].submit(function, *arguments))
         start = {"initializer": _start_worker, "initargs": (os.getpid(), self._folder)}
-        self._executors[lane] = ProcessPoolExecutor(1, env=_ONE_THREAD | _KEEP_MEMORY, **start)
+        self._executors[lane] = ProcessPoolExecutor(1, env=_ONE_THREAD | _KEEP_MEMORY | _NO_RESTARTS, **start)
         return typing.cast(Future[Any], self._executors[lane].submit(function, *arguments))
 
 
