@@ -94,6 +94,9 @@ def test_any_text_is_read_or_refused_cleanly(pieces):
         ("", "{x},{y},{t}", 1000),
         (",0,1", "{n},{x},{y}", 0),
         ("0,1", "{x},{y}", 0),
+        ("1,2", "{x},{y}", 0),
+        ("a,id,b", "{x},{n},{y}", 0),
+        ("X_Value\ta\tb\tComment", "{t}\t{x}\t{y}", 1000),
         ('"a" "b"', '"{n}" {x} {y}', 0),
         ("counter,a,b", "{n},{x},{y}", 0),
         ("time,a,b", "{n}0,{x},{y}", 0),
@@ -104,6 +107,27 @@ def test_a_time_or_index_column_is_no_signal_and_gives_the_rate_if_it_can(header
     signal = read(table(header, row))
     np.testing.assert_array_equal(signal.values, X)
     assert signal.sample_rate == rate
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "names"),
+    [
+        ("# a,b", "{x} {y}", ("a", "b")),
+        ("Rig 3, March\na,b\nmm/s RMS,pulses", "{x},{y}", ("a", "b")),
+        ("Sample rate,1000\nChannels,2", "{x},{y}", ("ch1", "ch2")),
+        ("(g),(g)", "{x},{y}", ("ch1", "ch2")),
+        ("Acc (x),Acc (y)", "{x},{y}", ("Acc (x)", "Acc (y)")),
+        ("x-axis,1,2\nsecond,Volt,Volt", "{t},{x},{y}", ("1", "2")),
+    ],
+)
+def test_names_are_told_from_titles_and_units(header, row, names):
+    signal = read(table(header, row))
+    assert signal.channels == names
+    np.testing.assert_array_equal(signal.values, X)
+
+
+def test_a_first_sample_of_0_and_1_is_kept_under_a_header():
+    assert read(table("a,b\n0,1", "{x},{y}")).values[:, 0].tolist() == [0, 1]
 
 
 def test_a_temperature_named_t_and_a_ramp_of_speed_are_signals():

@@ -13,6 +13,7 @@ _SECONDS = {"s": 1, "sec": 1, "secs": 1, "second": 1, "seconds": 1, "min": 60, "
 _SECONDS_BY_UNIT = {**_SECONDS, "ms": 1e-3, "millis": 1e-3, "us": 1e-6, "μs": 1e-6, "micros": 1e-6, "ns": 1e-9}
 _TIME_OF_DAY = re.compile(r"(?:^|[ T])(\d{1,4}):(\d{1,2})(?::(\d{1,2}))?(?:[.,](\d{1,12})|:(\d{1,3}))?", re.ASCII)
 _DATE = re.compile(r"\d{1,4}([-/.])\w{1,3}\1\d{1,4}(?![\d,])")
+_MAY_RAMP = re.compile(r"(?i)speed|rpm|load|set ?point|pos|temp|press|freq")
 _HALF_DAY = 43200
 _FEWEST_SAMPLES = 8
 
@@ -20,7 +21,7 @@ _FEWEST_SAMPLES = 8
 def is_clock(column: Column, leading: bool) -> bool:
     """Whether it is a time or an index, by its name, its type or its even steps.
 
-    A column with another name counts only if it is `leading`: no signal comes before it.
+    A `leading` column, which no signal comes before, counts on weaker evidence.
     """
     name, values = column.name or "", column.values
     if is_time(name) or is_index(name) or values.dtype.kind in "mM":
@@ -28,11 +29,11 @@ def is_clock(column: Column, leading: bool) -> bool:
     if values.dtype.kind == "O":
         return bool(_TIME_OF_DAY.search(values[0]) or _DATE.match(values[0]))
     if name.lower() in ("t", "ts") or (column.name == "" and leading):
-        return _counts_up(values) or bool(values[-1] > values[0] and (np.diff(values) >= 0).all())
-    return (not name or (leading and kind(name) == "other")) and _counts_up(values)
+        return _counts_up(values, True) or bool(values[-1] > values[0] and (np.diff(values) >= 0).all())
+    return kind(name) == "other" and not _MAY_RAMP.search(name) and _counts_up(values, leading)
 
 
-def _counts_up(values: np.ndarray) -> bool:
+def _counts_up(values: np.ndarray, may_jitter: bool) -> bool:
     values = values[:4096][np.isfinite(values[:4096])].astype(float)
     steps = np.diff(values)
     rising = steps[steps > 0]
@@ -43,7 +44,7 @@ def _counts_up(values: np.ndarray) -> bool:
     if (steps < 0).any():  # A clock that starts again, or a counter that wraps.
         return bool(even > 0.99)
     rounded = _off_line(values) <= 1.5 * step
-    return bool(even > 0.7 or rounded or len(rising) == len(steps) >= 200)
+    return bool(even > 0.7 or rounded or (may_jitter and len(rising) == len(steps) >= 200))
 
 
 def _off_line(values: np.ndarray) -> float:

@@ -63,7 +63,7 @@ class FileDataset(Dataset):
         inputs = tuple(channel.name for channel in channels if channel.kind != "tacho" and channel.name not in answers)
         if not inputs:
             raise InputError(f"{file} holds only a tachometer or labels. Add a channel to diagnose from.")
-        notes = (f"Not used as inputs, since they seem to hold the label: {some(answers)}.",) * bool(answers)
+        notes = (f"Not used as inputs, since they seem to name the label or the run: {some(answers)}.",) * bool(answers)
         return replace(
             listing,
             channels=channels,

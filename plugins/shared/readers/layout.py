@@ -5,10 +5,11 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from rigbench.contracts.files import File
 from rigbench.errors import InputError
-from rigbench.plugins.shared.readers.names import is_unit, key
+from rigbench.plugins.shared.readers.names import is_time, is_unit, key, split_unit
 from rigbench.plugins.shared.readers.table import check_size
 
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "gb18030")
@@ -112,13 +113,9 @@ def find_layout(file: File, lines: Sequence[str]) -> Layout:
     starts = (index for index, line in enumerate(lines) if _is_sample(_values(line, delimiter), numeric, width))
     if (start := next(starts, None)) is None:
         raise _no_numbers(file)
-    remarks: tuple[str, ...] = ()
-    if _numbers_the_columns(lines[start:], delimiter):
-        remarks = (f"line {start + 1} numbers the columns, and is taken for a header",) if width == 1 else ()
-        start, header = start + 1, []
-    else:
-        header = _header(file, lines[:start], delimiter, numeric, width)
-    names, units = [*header, [], []][:2]
+    names, units, remarks = _header(file, lines[:start], delimiter, numeric, width)
+    if not names and _numbers_the_columns(lines[start:], delimiter):
+        start, remarks = start + 1, (f"line {start + 1} numbers the columns, and is taken for a header",)
     numbers = [column for column, is_number in zip(columns, numeric, strict=True) if is_number]
     _check_marks(file, start, numbers, delimiter, bool(names))
     marks = Counter(mark for column in numbers for cell in column for mark in ".," if mark in cell)
@@ -169,15 +166,22 @@ def _is_sample(row: Sequence[str], numeric: Sequence[bool], width: int) -> bool:
 
 
 def _numbers_the_columns(lines: Sequence[str], delimiter: str) -> bool:
-    """Whether the first line is `0,1,2`, as pandas heads columns with no names, above rows of fractions."""
+    """Whether the first line is `0,1,2`, as pandas heads columns with no names, above a column of fractions."""
     first, *rest = [trimmed(cells(line, delimiter)) for line in lines[:9]]
     skipped = int(first[0] == "")  # The index has no name.
-    counts = first[skipped:] == [str(number) for number in range(len(first) - skipped)]
-    following = [cell for row in rest for cell in row[skipped:]]
-    return counts and bool(following) and not any(map(_WHOLE.fullmatch, following))
+    numbers = [str(number) for number in range(len(first) + 1 - skipped)]
+    columns = list(zip(*(row[skipped:] for row in rest if len(row) == len(first)), strict=True))
+    counts = first[skipped:] == numbers[:-1] or (first == numbers[1:] and len(first) > 1)
+    return counts and any(all(map(_FRACTION.search, column)) for column in columns)
 
 
-def _header(file: File, above: Sequence[str], delimiter: str, numeric: Sequence[bool], width: int) -> list[list[str]]:
+class _Header(NamedTuple):
+    names: Sequence[str] = ()
+    units: Sequence[str] = ()
+    remarks: tuple[str, ...] = ()
+
+
+def _header(file: File, above: Sequence[str], delimiter: str, numeric: Sequence[bool], width: int) -> _Header:
     """The row of names and the row of units, as far as there are any. Whatever is higher up is a title."""
     filled = [
         (number, line)
@@ -185,47 +189,55 @@ def _header(file: File, above: Sequence[str], delimiter: str, numeric: Sequence[
         if re.search(r"[^-=\s,;|\"#%]", line) and not (COMMENT.match(line) and _FRACTION.search(line))
     ]
     if not filled:
-        return []
+        return _Header()
     number, line = filled[-1]
     *higher, nearest = [_names(line, delimiter, width) for _, line in filled[-2:]]
-    fits = len(numeric) >= len(nearest) >= width
+    units = [unit.strip("()[] ") for unit in nearest]
     if higher and len(numeric) >= len(higher[0]) >= max(width, len(nearest)) and _are_units(nearest):
-        return [higher[0], [unit.strip("()[] ") for unit in nearest]]
-    numbers = sum(bool(NUMBER.fullmatch(cell)) for cell in nearest)
-    is_comment = bool(COMMENT.match(line))
-    fractions = any(NUMBER.fullmatch(cell) and not _WHOLE.fullmatch(cell) for cell in nearest)
-    is_setting = bool(re.search(r"[:=]\s*\S", line.replace("Unnamed: ", ""))) and len(nearest) <= 2
-    broken = line.startswith("#") or (
-        not is_setting and len(line.split()) <= 2 and _FRACTION.search(key(line))
-        if width == 1
-        else numbers and (NUMBER.fullmatch(nearest[0]) or (fits and fractions and delimiter != " "))
-    )
-    if broken and not is_comment:
+        return _Header(higher[0], units)
+    if all(cell.startswith(("(", "[")) for cell in nearest):
+        return _Header(units=units)
+    fits, numbers = len(numeric) >= len(nearest) >= width, list(filter(NUMBER.fullmatch, nearest))
+    is_pair = len(nearest) == 2 and numbers == nearest[1:] and not is_time(nearest[0])
+    is_setting = len(nearest) <= 2 and bool(re.search(r":[\s\d]|=", line.replace("Unnamed: ", "")))
+    if width == 1:
+        broken = not is_setting and len(line.split()) <= 2 and bool(_FRACTION.search(key(line)))
+    else:
+        fractions = fits and delimiter != " " and not all(map(_WHOLE.fullmatch, numbers))
+        broken = fractions or bool(NUMBER.fullmatch(nearest[0]))
+    if (broken or line.startswith("#")) and not COMMENT.match(line):
         raise InputError(
             f"{file}, line {number}: {line.strip()[:60]!r} is neither a header nor a whole row of numbers. "
             "Correct it, or remove it."
         )
-    if fits and not is_setting and not (numbers and (delimiter == " " or width == 2)):
-        return [nearest]
-    if len(nearest) == width - 1 and line.startswith('"') and len(nearest) > 1:
-        return [["", *nearest]]  # R gives its row numbers no name.
-    if len(nearest) > 1 and not (numbers or is_setting or is_comment or delimiter == " " or number < len(above)):
-        raise InputError(
-            f"{file}, line {number}: the header has {len(nearest)} names, but the rows below have {width} values. "
-            "Name every column. If the line is a title, put an empty line under it."
-        )
-    return []
+    if is_setting or is_pair or (numbers and (delimiter == " " or not fits)):
+        return _Header()
+    if fits:
+        return _Header(nearest)
+    if len(nearest) == 1:
+        return _Header()
+    if len(nearest) == width - 1 and line.startswith('"'):
+        return _Header(["", *nearest])  # R gives its row numbers no name.
+    if delimiter == " " or COMMENT.match(line) or number < len(above):
+        return _Header(remarks=(f"line {number} does not give each column one name, and is taken for a title",))
+    raise InputError(
+        f"{file}, line {number}: the header has {len(nearest)} names, but the rows below have {width} values. "
+        "Name every column. If the line is a title, put an empty line under it."
+    )
 
 
 def _names(line: str, delimiter: str, width: int) -> list[str]:
-    line = re.sub(r"^\s*(?:#+|%+) *(?=[^\t,;|])", "", line)
-    names = trimmed(cells(line, delimiter))
-    if delimiter != " " or len(names) == width:
+    line = re.sub(r"^\s*(?:#+|%+) +(?=[^\t,;|])|^#(?=\w)", "", line)
+    names = trimmed(cells(line, delimiter)) or [line]
+    if names[width:] == ["Comment"]:  # LabVIEW names a column that it does not write.
+        return names[:width]
+    if len(names) == width or delimiter not in " \t":
         return names
     if width == 1:
-        return [line.strip(' "')] if len(names) <= 4 else names
-    # Names may hold spaces where they are set further apart, or where only a unit follows.
-    readings = (re.split(r"\s{2,}|\t", line.strip()), re.split(r"\s+(?![(\[\s])", line.strip()))
+        return [line.strip(' "')] if len(split_unit(line)[0].split()) <= 2 else names
+    # NumPy writes the header as typed, whatever parts the numbers. Names may hold spaces where they are set further
+    # apart, or where only a unit follows.
+    readings = (re.split(gap, line.strip()) for gap in (r" *[,;\t] *", r"\s{2,}", r"\s+(?![(\[\s])"))
     return next((reading for reading in readings if len(reading) == width), names)
 
 

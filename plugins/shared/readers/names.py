@@ -19,10 +19,13 @@ _TIME = re.compile(
     r"( (in )?(s|sec|secs|seconds|ms|us|μs|ns|min|h|utc|\d+))?|seconds?|secs?|millis|micros|t (s|ms|us)"
 )
 _INDEX = re.compile(r"index|idx|index level \d+|unnamed 0|(sample|row|line) (no|nr|number|index|id)|sample|row")
-_ANSWER = re.compile(r"(label|class|target|fault|state|condition)s?( (id|type|code|level))?|(fault|belt) \w+")
+_ANSWER = re.compile(
+    r"(label|class|target|fault|state|condition)s?( (id|type|code|level))?|(fault|belt) \w+|(run|trial|specimen)( id| no)?"
+)
 _UNIT = re.compile(
     r"[(\[].*[)\]]|[-%1]|[kmµμun]?(?:[gsmAVNT]|Pa|Hz|Nm|N·m|W|m/s(?:\^?2|²)?)|G|[°º].*|deg.*|rad.*|"
-    r"(?i:secs?|seconds?|min|volts?|amps?|amperes?|rpm|1/min|bar|psi|counts?|in/s|ips|db)"
+    r"(?i:secs?|seconds?|min|volts?|amps?|amperes?|rpm|bar|psi|counts?|pulses|ips|db|"
+    r"\w{1,4}/\w{1,4}( \w+)?)"
 )
 _BRACKET = re.compile(r"(.*?\S)\s*[(\[]([^()\[\]]*)[)\]]")
 
@@ -62,7 +65,7 @@ def is_index(name: str) -> bool:
 
 
 def is_answer(name: str) -> bool:
-    """Whether a column of this name holds the label, as many loggers write it beside every sample."""
+    """Whether a column of this name holds the label or the run, as many loggers write it beside every sample."""
     return kind(name) == "other" and bool(_ANSWER.fullmatch(words(name)))
 
 
