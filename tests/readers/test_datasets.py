@@ -127,6 +127,7 @@ def test_absolute_paths_leave_no_local_folder_in_run_ids():
         ("file;label;sample_rate_hz\na.csv;x;12.800\n", "line 2: .*thousands separator"),
         ("file,label,sample_rate_hz\na.csv,x,12 kHz\n", "line 2: sample_rate_hz is '12 kHz'"),
         ("file,label,sample_rate_hz\na.csv,x,0\n", "line 2: sample_rate_hz is 0"),
+        ("file,label,speed_rpm\na.csv,x,-900\n", "line 2: speed_rpm is -900"),
         ("file,fault.a,fault.b\na.csv,1,\n", "line 2: fault.b is empty"),
         ("file,fault.a\na.csv,0.5\n", "line 2: fault.a is '0.5'"),
         ("file,label,fault.a\na.csv,x,1\nb.csv,x,2\n", "line 3: the label 'x' has other fault levels"),

@@ -237,7 +237,10 @@ def _names(line: str, delimiter: str, width: int) -> list[str]:
         return [line.strip(' "')] if len(split_unit(line)[0].split()) <= 2 else names
     # NumPy writes the header as typed, whatever parts the numbers. Names may hold spaces where they are set further
     # apart, or where only a unit follows.
-    readings = (re.split(gap, line.strip()) for gap in (r" *[,;\t] *", r"\s{2,}", r"\s+(?![(\[\s])"))
+    readings = (
+        re.split(gap, re.sub(r"[^\S\t]{3,}", "  ", line.strip()))
+        for gap in (r" *[,;\t] *", r"\s{2,}", r"\s+(?![(\[\s])")
+    )
     return next((reading for reading in readings if len(reading) == width), names)
 
 

@@ -83,7 +83,7 @@ def read_manifest(path: Path, labelled: bool = True) -> Catalogue:
         _join_pieces(kept, runs),
         channels=(),
         components=components,
-        tacho=tacho and str(tacho),
+        tacho=str(tacho) if tacho else None,
         pulses_per_rev=float(pulses or 1),
         name=_name(manifest),
         notes=notes,
@@ -158,7 +158,11 @@ def _columns(row: Row, numeric_load: bool) -> dict[str, str | float]:
     }
     for name in ("speed_rpm", "load") if numeric_load else ("speed_rpm",):
         if (value := row.number(name)) is not None:
-            columns[name] = abs(value) if name == "speed_rpm" else value
+            if name == "speed_rpm" and value < 0:
+                raise row.error(
+                    f"speed_rpm is {value:g}. Write it without a sign, and the direction in another column."
+                )
+            columns[name] = value
     return columns
 
 

@@ -15,12 +15,13 @@ _KINDS = {
 }
 _TIME = re.compile(
     r"((chip|elapsed|relative|rel|absolute|abs|local|unix|utc|system|sample|date) ?)?"
-    r"(time ?stamps?|times?|zeit|zeitstempel|temps|tiempo|tempo|时间|片上时间|date|datum|elapsed|epoch|x value)"
+    r"(time ?stamps?|times?|zeit|zeitstempel|tiempo|时间|片上时间|date|datum|elapsed|epoch|x value)"
     r"( (in )?(s|sec|secs|seconds|ms|us|μs|ns|min|h|utc|\d+))?|seconds?|secs?|millis|micros|t (s|ms|us)"
 )
-_INDEX = re.compile(r"index|idx|index level \d+|unnamed 0|(sample|row|line) (no|nr|number|index|id)|sample|row")
+_INDEX = re.compile(r"index|idx|index level \d+|unnamed 0|(sample|row|line) (no|nr|number|index|id)|row")
 _ANSWER = re.compile(
-    r"(label|class|target|fault|state|condition)s?( (id|type|code|level))?|(fault|belt) \w+|(run|trial|specimen)( id| no)?"
+    r"(label|class|target|fault|state|condition)s?( (id|type|code|level))?|fault \w+|belt [abc]|"
+    r"(run|trial|specimen)( id| no)?"
 )
 _UNIT = re.compile(
     r"[(\[].*[)\]]|[-%1]|[kmµμun]?(?:[gsmAVNT]|Pa|Hz|Nm|N·m|W|m/s(?:\^?2|²)?)|G|[°º].*|deg.*|rad.*|"

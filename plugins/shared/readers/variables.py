@@ -35,7 +35,8 @@ def from_variables(file: File, variables: Mapping[str, np.ndarray]) -> Table:
     check_size(file, sum(arrays[path].size // samples for path in paths), samples)
     names = _short_names(paths, variables)
     signals = [path for path in paths if not (is_time(names[path]) or is_index(names[path]) or names[path] == "t")]
-    columns, named = [], True
+    columns: list[Column] = []
+    named = True
     for path in paths:
         rows, name = _rows(file, path, arrays[path]), names[path]
         listed = _listed_names(variables, len(rows)) if arrays[path].ndim > 1 else None

@@ -91,7 +91,7 @@ def _packets(file: File, packets: np.ndarray) -> Table:
     for triples, chosen in zip(counts, sensors.values(), strict=True):
         triples[sample[chosen]] = _integers(packets[chosen, 2:8])
     # Logging starts and stops in the middle of a sample.
-    whole = np.isfinite(counts).all(axis=(0, 2))
+    whole = np.isfinite(counts.sum(axis=(0, 2)))
     first, stop = int(not whole[0]), len(whole) - int(not whole[-1])
     if first >= stop:
         raise InputError(f"{file} holds no whole WitMotion sample. Remove it from the dataset.")
