@@ -168,7 +168,7 @@ def test_a_compound_fault_is_recognised_from_single_faults_alone(dataset, method
     assert record["exact_match"] > 0.9
 
 
-def test_distances_are_mahalanobis_under_the_scatter_plus_its_ridge():
+def test_distance_is_mahalanobis_to_the_nearest_of_a_class_mean_and_its_rows():
     rng = np.random.default_rng(0)
     x, query, y = rng.normal(size=(6, 9)), rng.normal(size=(4, 9)), np.repeat([0, 1], 3)
     fitted = Prototypes(x, y, np.full(6, np.nan), follow_speed=False, rescale=False)
@@ -176,8 +176,9 @@ def test_distances_are_mahalanobis_under_the_scatter_plus_its_ridge():
     means = np.stack([x[:3].mean(0), x[3:].mean(0)])
     scatter = (x - means[y]).T @ (x - means[y])
     metric = np.linalg.inv(scatter + RIDGE * np.trace(scatter) / 4 * np.eye(9))
-    gaps, between = scaled[:, None] - means, means[0] - means[1]
-    expected = np.einsum("rcf,fg,rcg->rc", gaps, metric, gaps) / (between @ metric @ between)
+    points = np.concatenate([means[:, None], x.reshape(2, 3, 9)], axis=1)
+    gaps, between = scaled[:, None, None] - points, means[0] - means[1]
+    expected = np.einsum("rcpf,fg,rcpg->rcp", gaps, metric, gaps).min(2) / (between @ metric @ between)
     assert fitted.distances(query, np.full(4, np.nan)) == pytest.approx(expected)
 
 

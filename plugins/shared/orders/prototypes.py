@@ -1,9 +1,11 @@
-"""Distances to class means within one kind of evidence, in a metric that the support teaches."""
+"""Distances to the classes within one kind of evidence, in a metric that the support teaches."""
 
 import numpy as np
 
 RIDGE = 0.3
 """Scatter in directions that the support does not show, as a share of the mean scatter in those that it does."""
+MOST_ROWS = 256
+"""With more rows than this, queries are matched with the class means alone."""
 MOST_SCATTER_ROWS = 512
 SAME_SPEED = 0.05
 """Nominal speeds whose logarithms are about this close share their lines and their noise."""
@@ -32,27 +34,39 @@ class Prototypes:
         elif len(x) > len(self.means) and (variance := np.einsum("rf,rf->f", scatter, scatter)).any():
             self.scale = 1 / np.sqrt(variance / variance.mean() + PRIOR_ROWS / (len(x) - len(self.means)))
         self.damping = _damping(scatter * self.scale)
-        self.pulls = self._weigh(self.means)
-        products = self.means @ self.pulls.T
-        self.lengths = np.diag(products)
+        # A class may hold several specimens or loads, so a query may also be matched with one of its rows.
+        self.points, self.owner = self.means, np.arange(len(self.means))
+        if len(self.means) < len(x) <= MOST_ROWS:
+            self.points, self.owner = np.concatenate([self.means, x]), np.r_[self.owner, y]
+        self.pulls = self._weigh(self.points)
+        self.lengths = np.einsum("pf,pf->p", self.points, self.pulls)
+        products = self.means @ self.pulls[: len(self.means)].T
         # The unit of distance is that between two classes, so that kinds can be compared.
-        self.unit = 2 * (self.lengths.sum() - products.sum() / len(products)) / max(len(products) - 1, 1)
+        self.unit = 2 * (np.trace(products) - products.sum() / len(products)) / max(len(products) - 1, 1)
 
     def distances(self, x: np.ndarray, speed: np.ndarray) -> np.ndarray:
         """(rows, classes) squared distances. All 1 where the classes do not differ."""
         if self.unit < 1e-12:
             return np.ones((len(x), len(self.means)))
-        x = self._centred(x, speed)
+        return np.asarray(self._to_points(self._centred(x, speed)).min(2))
+
+    def _to_points(self, x: np.ndarray) -> np.ndarray:
+        """(rows, classes, points) squared distances, infinite to the points of other classes."""
         across = x @ self.pulls.T
-        x *= self.scale
+        x = x * self.scale
         own = np.einsum("rf,rf->r", x, x) - ((x @ self.damping.T) ** 2).sum(1)
-        return np.asarray(np.maximum(own[:, None] - 2 * across + self.lengths, 0) / self.unit)
+        found = np.maximum(own[:, None] - 2 * across + self.lengths, 0) / self.unit
+        return np.where(self.owner == np.arange(len(self.means))[:, None], found[:, None], np.inf)
 
     def parts(self, x: np.ndarray, speed: np.ndarray) -> np.ndarray:
         """(rows, classes, columns) each column's share of `distances`."""
+        if self.unit < 1e-12:
+            return np.zeros((len(x), *self.means.shape))
         x = self._centred(x, speed)
-        shares = (x[:, None] - self.means) * (self._weigh(x)[:, None] - self.pulls)
-        return shares / self.unit if self.unit >= 1e-12 else np.zeros_like(shares)
+        nearest = self._to_points(x).argmin(2)
+        return np.asarray(
+            (x[:, None] - self.points[nearest]) * (self._weigh(x)[:, None] - self.pulls[nearest]) / self.unit
+        )
 
     def _centred(self, x: np.ndarray, speed: np.ndarray) -> np.ndarray:
         x = x - self.centre

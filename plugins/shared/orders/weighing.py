@@ -114,7 +114,8 @@ class Jury:
                 votes[..., index] = member.votes(np.concatenate(found))
             # Windows of one run are far from independent.
             trust = np.bincount(support.batch.run)[support.batch.run[held]] ** -0.5
-            self.weights = _likeliest_weights(votes, y[held], trust, prior)
+            earned = prior * _log_odds(votes, y[held], trust)
+            self.weights = earned * prior.sum() / earned.sum()
             self.held_out_accuracy = (votes.argmax(1) == y[held, None]).mean(0)
         carries = np.array([PRIORS[member.kind].carries for member in members])
         self.new_speed_weights = self.weights * carries
@@ -156,21 +157,11 @@ def softmax(margins: np.ndarray) -> np.ndarray:
     return np.asarray(odds / odds.sum(1, keepdims=True))
 
 
-def _likeliest_weights(votes: np.ndarray, y: np.ndarray, trust: np.ndarray, prior: np.ndarray) -> np.ndarray:
-    """The weights under which held-out labels are likeliest, by Gauss-Newton steps. `votes` is (rows, classes, kinds).
+def _log_odds(votes: np.ndarray, y: np.ndarray, trust: np.ndarray) -> np.ndarray:
+    """(kinds,) the odds that a kind prefers a held-out row's own class to another. `votes` is (rows, classes, kinds).
 
-    Each weight is its prior times a factor of its own and one that all share, both log-normal with a spread of 1.
+    In a majority vote, the logarithm of these odds is each voter's best weight.
     """
-    precision = np.linalg.inv(np.eye(len(prior)) + 1)
-    votes = votes - votes[np.arange(len(y)), y][:, None]
-    change = np.zeros(len(prior))
-    for _ in range(12):
-        weights = prior * np.exp(change)
-        chance = softmax(votes @ weights)[..., None]
-        expected = (chance * votes).sum(1)
-        spread = ((votes - expected[:, None]) * np.sqrt(chance * trust[:, None, None])).reshape(-1, len(prior))
-        slope = trust @ expected * weights
-        curvature = spread.T @ spread * np.outer(weights, weights) + np.diag(np.maximum(slope, 0)) + precision
-        step = np.linalg.solve(curvature, slope + precision @ change)
-        change -= step / max(1, np.abs(step).max())
-    return np.asarray(prior * np.exp(change))
+    lead = np.sign(votes[np.arange(len(y)), y][:, None] - votes).sum(1) / max(votes.shape[1] - 1, 1)
+    # Two imagined runs, on which each kind wins three times in four, keep a few real ones from deciding alone.
+    return np.asarray(np.arctanh(np.maximum((trust @ lead + 1) / (trust.sum() + 2), 0.03)))
