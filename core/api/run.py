@@ -112,9 +112,10 @@ def run(
 
 def update_page(folder: Path) -> Path:
     """Write the folder's `index.html`, unless it already shows every row."""
-    page, paths = folder / "index.html", row_paths(folder)
-    changed = max(path.stat().st_mtime_ns for path in [folder / "rows", *paths])
-    if not page.exists() or page.stat().st_mtime_ns <= changed:
+    page, changed = folder / "index.html", (folder / "rows").stat().st_mtime_ns
+    paths = row_paths(folder)
+    changed = max([changed, *(path.stat().st_mtime_ns for path in paths)])
+    if not page.exists() or page.stat().st_mtime_ns != changed:
         from rigbench.leaderboard.board import write_board
 
         rows = []
@@ -125,6 +126,9 @@ def update_page(folder: Path) -> Path:
                 log.warning("Left off the page: %s", error)
         try:
             write_board(rows, page)
+            os.utime(
+                page, ns=(changed, changed)
+            )  # The page is as old as its rows, whatever another run adds meanwhile.
         except OSError as error:
             raise InputError(f"Cannot write {page}: {error.strerror}. The results are kept: run again.") from None
     return page

@@ -48,7 +48,7 @@ class Cluster:
             self._look()
         return len(self._workers)
 
-    def warm(self, packages: tuple[str, ...]) -> None:
+    def warm(self, packages: tuple[str, ...], workers: int) -> None:
         """Workers outlive a call, and keep what they have imported."""
 
     def share(self, x: np.ndarray) -> Any:

@@ -33,8 +33,8 @@ class Pool(typing.Protocol):
     def size(self) -> int:
         """How many units it runs at once."""
 
-    def warm(self, packages: tuple[str, ...]) -> None:
-        """Begin importing, while the caller does something else."""
+    def warm(self, packages: tuple[str, ...], workers: int) -> None:
+        """Have up to `workers` begin importing, while the caller does something else."""
 
     def share(self, x: np.ndarray) -> Any:
         """What to pass in place of `x`, so that it reaches each worker once."""
@@ -54,7 +54,7 @@ class InProcess:
 
     size = 1
 
-    def warm(self, packages: tuple[str, ...]) -> None:
+    def warm(self, packages: tuple[str, ...], workers: int) -> None:
         pass
 
     def share(self, x: np.ndarray) -> Any:
@@ -84,8 +84,8 @@ class Processes(InProcess):
         self._latest: list[Future[Any] | None] = [None] * size
         self._folder = tempfile.mkdtemp(prefix="rigbench-")
 
-    def warm(self, packages: tuple[str, ...]) -> None:
-        for lane in range(self.size):
+    def warm(self, packages: tuple[str, ...], workers: int) -> None:
+        for lane in range(min(workers, self.size)):
             self._send(lane, load, packages)
 
     def share(self, x: np.ndarray) -> Any:

@@ -28,6 +28,8 @@ from rigbench.runner.units import Trouble
 from rigbench.store.fingerprint import Code, Fingerprints
 from rigbench.store.results import NewerFormat, read_row, row_path, write_row
 
+EARLY_WORKERS = 8
+"""At most this many start before the number of tasks is known."""
 P = TypeVar("P", bound=Plugin)
 log = logging.getLogger("rigbench")
 
@@ -132,7 +134,7 @@ class Runner:
                     rows[plan] = self._keep(assemble(plan, fits, cached=True))
         if busy := [fits for fits in books.values() if fits.queue]:
             pool = self._open_pool([fits.recipe for fits in busy])
-            pool.warm(busy[0].recipe.needs.packages)
+            pool.warm(busy[0].recipe.needs.packages, sum(len(fits.queue) for fits in busy))
             Phases(busy, pool, self.execution.jobs, self.execution.timeout, finish).run()
         return rows
 
@@ -140,7 +142,7 @@ class Runner:
         def warm() -> None:
             """Files that were never hashed almost surely mean fits, so workers start their imports now."""
             if methods and not self.execution.scheduler:
-                self._open_pool([]).warm(_packages(methods[0]))
+                self._open_pool([]).warm(_packages(methods[0]), EARLY_WORKERS)
 
         if dataset not in self._data:
             catalogue = measured(dataset, self._prints, self.execution.jobs, warm)
