@@ -64,6 +64,11 @@ def diagnose(
 def _new_runs(dataset: Dataset, paths: Sequence[Path]) -> list[Run]:
     if not paths:
         raise InputError("There is nothing to diagnose. Give the new recordings' files or their folder.")
-    runs = [run for path in dict.fromkeys(paths) for run in dataset.new_runs(path)]
-    uses = Counter(run.id for run in runs)
-    return [replace(run, id=str(run.files[0])) if uses[run.id] > 1 and run.files else run for run in runs]
+    found = [(path, run) for path in dict.fromkeys(paths) for run in dataset.new_runs(path)]
+    uses = Counter(run.id for _, run in found)
+
+    def told_apart(path: Path, run: Run) -> Run:
+        holder = path.absolute().parent if path.name == run.id else path.absolute()
+        return replace(run, id=f"{holder.name}/{run.id}")
+
+    return [told_apart(path, run) if uses[run.id] > 1 else run for path, run in found]

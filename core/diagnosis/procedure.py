@@ -159,7 +159,9 @@ def _without(catalogue: Catalogue, new: Sequence[Run]) -> Catalogue:
         raise InputError(
             "Every labelled run is among those to diagnose, which leaves none to fit on. Name only the new."
         )
-    return catalogue.keep(kept, f"Not fitted on, as they are to be diagnosed: {len(catalogue.runs) - len(kept)} runs.")
+    return catalogue.keep(
+        kept, f"Labelled runs that are to be diagnosed, and so not fitted on: {len(catalogue.runs) - len(kept)}."
+    )
 
 
 def _agreeing_on_speed(catalogue: Catalogue, recordings: list[Recording]) -> tuple[Catalogue, list[Recording]]:

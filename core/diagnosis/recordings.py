@@ -12,6 +12,7 @@ from rigbench.contracts.protocol import Draw, Grant, Protocol, Setting, Task
 from rigbench.data.settling import same_rate
 from rigbench.data.views import read_at
 from rigbench.errors import InputError, NoSampleRate
+from rigbench.tracebacks import without_paths
 
 NEW = "\0new "
 """Starts the id of each new run, and of no file."""
@@ -45,7 +46,7 @@ def examined(dataset: Dataset, catalogue: Catalogue, run: Run) -> Recording:
         except NoSampleRate:
             signal = replace(dataset.load(replace(run, sample_rate=usual_rate)), sample_rate=0.0)
     except InputError as error:
-        return Recording(run, error=str(error))
+        return Recording(run, error=without_paths(str(error)))
     rate = run.sample_rate or signal.sample_rate
     lacks = tuple(channel.name for channel in catalogue.channels if channel.name not in signal.channels)
     if missing := [name for name in needed if name in lacks]:

@@ -12,6 +12,7 @@ from rigbench.errors import InputError, NoSampleRate
 from rigbench.inspection.findings import Finding, Kind
 from rigbench.inspection.overlaps import Anchors, anchors
 from rigbench.inspection.stretches import defects
+from rigbench.tracebacks import without_paths
 
 EXCERPT = 2**16
 """Samples that the figures are drawn from."""
@@ -36,7 +37,7 @@ def survey(dataset: Dataset, catalogue: Catalogue, run: Run, drawn: bool) -> Sur
     try:
         signal, rate = _load(dataset, run)
     except InputError as error:
-        return Surveyed(run, [Finding("unreadable", (run.id,), str(error))])
+        return Surveyed(run, [Finding("unreadable", (run.id,), without_paths(str(error)))])
     if not signal.values.size:
         return Surveyed(run, [Finding("unreadable", (run.id,), f"{run.id} has no samples. Remove it.")])
     kinds, samples = {channel.name: channel.kind for channel in catalogue.channels}, signal.values.shape[1]

@@ -1,6 +1,7 @@
 """What MCC5-THU's motor and gearbox files have in common: their size, their rate and their wiring faults."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import ClassVar
 
@@ -44,8 +45,7 @@ class Mcc5Files(NamedFiles):
     def measure(self, run: Run) -> Extent:
         (file,) = run.files
         length = self._length(file)
-        # Where every file was shortened alike, somebody meant it.
-        if length < self.full_length and (longer := next((f for f in self._files if self._length(f) > length), None)):
+        if length < self.full_length and (longer := self._longer_than(file)):
             cause = (
                 "a spreadsheet, which keeps no more" if SPREADSHEET_ROWS - length in (0, 1) else "a copy that stopped"
             )
@@ -57,7 +57,8 @@ class Mcc5Files(NamedFiles):
 
     def load(self, run: Run) -> Signal:
         names = tuple(channel.name for channel in self.channels)
-        return Signal(self.read(run, names, [(0, run.samples or self._length(run.files[0]))])[0], names, SAMPLE_RATE)
+        with run.files[0].mapped():  # Keeps a zipped file inflated.
+            return Signal(self.read(run, names, [(0, self.measure(run).samples)])[0], names, SAMPLE_RATE)
 
     def read(self, run: Run, channels: Sequence[str], spans: Sequence[Span]) -> list[np.ndarray]:
         torque = self.normalise and "torque" in channels
@@ -92,6 +93,14 @@ class Mcc5Files(NamedFiles):
         except Irregular as irregular:
             values = self._whole(file, irregular)[columns]
         return [values[:, start:stop] for start, stop in wanted(values.shape[1])]
+
+    def _longer_than(self, file: File) -> File | None:
+        """Another of the dataset's files. Where all were shortened alike, somebody meant it."""
+        for other in self._files if file in self._files else ():
+            with suppress(InputError):
+                if self._length(other) > self._length(file):
+                    return other
+        return None
 
     def _length(self, file: File) -> int:
         if file not in self._lengths:

@@ -145,6 +145,8 @@ def test_a_file_cut_at_the_end_of_a_row_is_told_by_the_others(tmp_path):
     (tmp_path / HEALTH).write_text(text(table()))
     with pytest.raises(InputError, match=f"{BEND} is truncated: it has 1,400 rows, and {HEALTH} has 1,500"):
         only_run(tmp_path, text(table(1400, seed=1)))
+    (finding,) = rigbench.inspect(tmp_path, out=None).findings
+    assert finding.runs == (BEND,) and finding.detail.startswith(f"{BEND} is truncated")
 
 
 def test_the_real_excerpts_are_refused_as_decimated(shared):

@@ -108,6 +108,13 @@ def test_a_file_that_is_recorded_over_gets_a_fresh_verdict(known, tmp_path):
         assert rigbench.diagnose(known, path, Centroid(), **SMALL).recordings[0].state == state
 
 
+def test_recordings_of_one_name_are_told_apart_by_their_folders(known, tmp_path):
+    record(tmp_path / "monday" / "a.csv", "gear", 100)
+    new = [tmp_path / "monday", record(tmp_path / "friday" / "a.csv", "shaft", 101)]
+    verdicts = rigbench.diagnose(known, new, Centroid(), **SMALL).recordings
+    assert [(each.recording, each.state) for each in verdicts] == [("monday/a.csv", "gear"), ("friday/a.csv", "shaft")]
+
+
 def test_a_labelled_run_that_is_asked_about_is_not_fitted_on(known):
     diagnosis = rigbench.diagnose(known, known / "gear0.csv", Centroid(), **SMALL)
     assert diagnosis.runs == 23 and diagnosis.recordings[0].distance > 0.1
