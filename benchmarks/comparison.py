@@ -28,10 +28,12 @@ class Case:
     rig: str
     protocol: str
     options: dict[str, Any] = field(default_factory=dict)
+    without: tuple[str, ...] = ()
+    setting: str = "all"
 
     @property
     def title(self) -> str:
-        return f"`{self.rig.removesuffix('.zip')}`, `{self.protocol}`"
+        return f"`{self.rig.removesuffix('.zip')}`, `{self.protocol}`" + f" ({self.setting})" * (self.setting != "all")
 
 
 TARGETS = [
@@ -41,19 +43,24 @@ TARGETS = [
     Case("gearbox-spur", "run-disjoint:shots=all", ONE_DRAW),
     Case("gearbox-spur", "cross-load", THREE_DRAWS),
     Case("gearbox-spur", "run-holdout", ONE_DRAW),
+    Case("gearbox-spur", "window-mixed", THREE_DRAWS, setting="disjoint"),
+    Case("gearbox-spur", "unseen-combination", ONE_DRAW),
     Case("bearing-speeds", "cross-speed"),
     Case("bearing-speeds", "run-disjoint:shots=1"),
     Case("bearing-speeds", "run-disjoint:shots=all", THREE_DRAWS),
     Case("bearing-speeds", "run-holdout", THREE_DRAWS),
+    Case("bearing-speeds", "window-mixed", THREE_DRAWS, setting="disjoint"),
     Case(CWRU, "run-disjoint"),
     Case(CWRU, "run-disjoint:shots=all", ONE_DRAW),
     Case(CWRU, "cross-load", THREE_DRAWS),
     Case(CWRU, "run-holdout", THREE_DRAWS),
+    Case(CWRU, "window-mixed", THREE_DRAWS, setting="disjoint"),
     Case(CWRU, "specimen-disjoint"),
     Case("motor-phases", "run-disjoint"),
     Case("motor-phases", "run-disjoint:shots=1"),
     Case("motor-phases", "run-disjoint:shots=all", ONE_DRAW),
     Case("motor-phases", "run-holdout", THREE_DRAWS),
+    Case("motor-phases", "window-mixed", THREE_DRAWS, setting="disjoint"),
     Case("hydraulic", "unseen-combination", ONE_DRAW | CYCLES),
 ]
 FIELD = [
@@ -61,7 +68,8 @@ FIELD = [
     Case("bearing-speeds", "cross-speed", ONE_DRAW),
     Case(CWRU, "specimen-disjoint:choices=3", ONE_DRAW),
     Case("motor-phases", "run-disjoint", THREE_DRAWS),
-    Case("hydraulic", "unseen-combination", ONE_DRAW | CYCLES),
+    # Flat boosting grows a tree a round for each of more than 100 states, so `xgboost` stands for the others.
+    Case("hydraulic", "unseen-combination", ONE_DRAW | CYCLES, without=("lightgbm", "catboost", "wsv")),
 ]
 RIVALS = (
     *("compositional", BASELINE, "random-forest", "lightgbm", "catboost", "svm", "knn", "wsv", "multi-output"),
@@ -91,11 +99,10 @@ class Bench:
     out: Path
 
     def row(self, case: Case, method: str, **options: Any) -> rigbench.Row:
-        """The row that covers all of the case's tasks."""
         dataset = case.rig if "-sim" in case.rig else str(self.data / case.rig)
         dataset = f"cwru:path={dataset},label=type" if case.rig == CWRU else dataset
         results = rigbench.run(dataset, method, case.protocol, jobs=self.jobs, out=self.out, **case.options | options)
-        return next(row for row in results.rows if row.header.setting == "all")
+        return next(row for row in results.rows if row.header.setting == case.setting)
 
     def targets(self) -> Iterator[str]:
         yield from heading("Rig and protocol", "Tasks", f"`{OURS}`", f"`{BASELINE}`", "Paired difference")
@@ -108,7 +115,7 @@ class Bench:
             ours = self.row(case, OURS)
             yield f"\n### {case.title}\n\nTasks: {summarise(ours)['tasks']}.\n"
             yield from heading("Method", "Score", f"Minus `{OURS}`", "Signal, s", "Features, ms a run", "Task, s")
-            rows = [ours, *(self.row(case, method) for method in RIVALS)]
+            rows = [ours, *(self.row(case, method) for method in RIVALS if method not in case.without)]
             if ours.header.signal_s > 1.1 * summarise(self.row(case, BASELINE))["signal_s"]:
                 rows.append(self.row(case, f"{BASELINE}:windows={as_much_signal(ours)}"))
             for row in sorted((row for row in rows if row.predictions), key=lambda row: -estimate(row).mean):

@@ -1,5 +1,7 @@
 """Diagnosis that survives a change of speed, from one run a class."""
 
+import numpy as np
+
 import rigbench
 from rigbench import Batch, InputError, Skip
 from rigbench.contracts.method import Contributions, Probabilities, Tables
@@ -69,5 +71,8 @@ class OrderSpectrum(OnOrders):
         bags = self.bags(query)
         shares = self.fitted.shares(bags)
         bias = self.fitted.margins(bags) - shares.sum(2)
-        names = layout.column_names(query.channels, self.lines, query.sample_rate)
-        return Contributions(shares[bags.row], bias[bags.row], tuple(names), query.classes)
+        names = layout.column_names(query.channels, self.lines, query.sample_rate, merged=True)
+        place = {name: index for index, name in enumerate(dict.fromkeys(names))}
+        merged = np.zeros((*bias.shape, len(place)))
+        np.add.at(merged, (..., [place[name] for name in names]), shares)
+        return Contributions(merged[bags.row], bias[bags.row], tuple(place), query.classes)

@@ -64,8 +64,11 @@ def neighbours(channels: Sequence[Channel]) -> list[tuple[int, int]]:
     ]
 
 
-def labels(kind: str, lines: Lines, sample_rate: float = 0.0) -> list[str]:
-    """What a block's columns measure. With no sample rate, frequencies are fractions of the Nyquist frequency."""
+def labels(kind: str, lines: Lines, sample_rate: float = 0.0, merged: bool = False) -> list[str]:
+    """What a block's columns measure. With no sample rate, frequencies are fractions of the Nyquist frequency.
+
+    `merged` gives one name to all the columns that one line covers, in every envelope band.
+    """
     scale, unit = (sample_rate / 2, "Hz") if sample_rate else (1.0, "Nyquist")
 
     def bands(edges: np.ndarray) -> list[str]:
@@ -75,15 +78,18 @@ def labels(kind: str, lines: Lines, sample_rate: float = 0.0) -> list[str]:
         return bands(np.linspace(0, 1, count + 1))
 
     def peaks(axis: np.ndarray) -> list[str]:
+        if merged:
+            axis = np.where(axis < 16, np.round(axis, 1), np.round(2 * axis) / 2)
         if lines == "orders":
-            return [f"order {order:.2f}" for order in axis]
+            return [f"order {order:.{1 if merged else 2}f}" for order in axis]
         return [f"line {place:.4g} {unit}" for place in axis * 2 / SAMPLES_A_TURN * scale]
 
     match kind:
         case "orders":
             return peaks(ORDERS)
         case "envelope":
-            return [f"envelope {peak} in {band}" for band in bands(BANDS) for peak in peaks(ENVELOPE_ORDERS)]
+            places = ["" if merged else f" in {band}" for band in bands(BANDS)]
+            return [f"envelope {peak}{place}" for place in places for peak in peaks(ENVELOPE_ORDERS)]
         case "resonances":
             return [f"resonance {band}" for band in even(RESONANCE_BANDS)]
         case "profile":
@@ -93,7 +99,7 @@ def labels(kind: str, lines: Lines, sample_rate: float = 0.0) -> list[str]:
         case "spectrum":
             return [f"power {band}" for band in even(SPECTRUM_BANDS)]
         case "colour":
-            return [f"share {band}" for band in even(COLOUR_BANDS)]
+            return [f"colour {band}" for band in even(COLOUR_BANDS)]
         case "impulsiveness":
             return [*SHAPE, *(f"{name} in {band}" for band in bands(BANDS) for name in ENVELOPE_SHAPE)]
         case "transfer":
@@ -117,12 +123,14 @@ def blocks(channels: tuple[Channel, ...], lines: Lines) -> tuple[Block, ...]:
     return tuple(found)
 
 
-def column_names(channels: Sequence[Channel], lines: Lines, sample_rate: float = 0.0) -> list[str]:
+def column_names(
+    channels: Sequence[Channel], lines: Lines, sample_rate: float = 0.0, merged: bool = False
+) -> list[str]:
     """A name for each evidence column."""
     return [
         f"{block.channel.name}{f' against {block.partner.name}' if block.partner else ''} {label}"
         for block in blocks(tuple(channels), lines)
-        for label in labels(block.kind, lines, sample_rate)
+        for label in labels(block.kind, lines, sample_rate, merged)
     ]
 
 

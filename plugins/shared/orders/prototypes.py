@@ -16,9 +16,9 @@ PRIOR_ROWS = 20
 class Prototypes:
     """Each class's mean, with the directions in which a class varies counted for less. One row a class is enough."""
 
-    def __init__(self, x: np.ndarray, y: np.ndarray, speed: np.ndarray, follow_speed: bool, rescale: bool) -> None:
-        """`speed` is each row's logarithm of speed, or NaN. `rescale` is for columns in different units."""
-        member = np.eye(y.max() + 1)[y]
+    def __init__(self, x: np.ndarray, y: np.ndarray, speed: np.ndarray, follow_speed: bool, units: int) -> None:
+        """`speed` is each row's logarithm of speed, or NaN. `units` counts the blocks of columns in their own units."""
+        member = np.eye(y.max() + 1, dtype=x.dtype)[y]
         average = (member / member.sum(0)).T
         self.centre = x.mean(0)
         x = x - self.centre
@@ -27,9 +27,9 @@ class Prototypes:
             x -= self.drift.at(speed)
         self.means = average @ x
         scatter = (x - self.means[y])[:: -(-len(x) // MOST_SCATTER_ROWS)]
-        self.scale = np.ones(x.shape[1])
-        if rescale:
-            spread = np.sqrt(scatter.var(0) + 0.1 * x.var(0))
+        self.scale = np.ones(x.shape[1], x.dtype)
+        if units:
+            spread = np.sqrt((scatter.var(0) + 0.1 * x.var(0)).reshape(units, -1).mean(1)).repeat(x.shape[1] // units)
             self.scale = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 1e-9 * np.abs(self.centre))
         elif len(x) > len(self.means) and (variance := np.einsum("rf,rf->f", scatter, scatter)).any():
             self.scale = 1 / np.sqrt(variance / variance.mean() + PRIOR_ROWS / (len(x) - len(self.means)))
@@ -55,7 +55,7 @@ class Prototypes:
         across = x @ self.pulls.T
         x = x * self.scale
         own = np.einsum("rf,rf->r", x, x) - ((x @ self.damping.T) ** 2).sum(1)
-        found = np.maximum(own[:, None] - 2 * across + self.lengths, 0) / self.unit
+        found = np.maximum(own[:, None] - 2 * across + self.lengths, 0, dtype=float) / self.unit
         return np.where(self.owner == np.arange(len(self.means))[:, None], found[:, None], np.inf)
 
     def parts(self, x: np.ndarray, speed: np.ndarray) -> np.ndarray:
@@ -83,7 +83,7 @@ def _damping(scatter: np.ndarray) -> np.ndarray:
     """D such that I - D'D is proportional to the inverse of the scatter matrix plus its ridge."""
     wide = len(scatter) < scatter.shape[1]
     values, vectors = np.linalg.eigh(scatter @ scatter.T if wide else scatter.T @ scatter)
-    kept = values > max(1e-9 * values[-1], 1e-20)
+    kept = values > max(1e-5 * values[-1], 1e-20)
     if not kept.any():
         return scatter[:0]
     values, vectors = values[kept], vectors[:, kept].T
@@ -110,13 +110,16 @@ class SpeedDrift:
         share = min(2 * (gaps[apart].mean() / (gaps[together].mean() + 1e-12) - 1), 5)
         if share > 0:
             # A class's effect and a run's noise count 1 each, and the common mean is left free.
-            self.effects = share * np.linalg.inv(100 + same + share * near + np.eye(len(x))) @ x
+            mixing = share * np.linalg.inv(100 + same + share * near + np.eye(len(x)))
+            self.effects = mixing.astype(x.dtype) @ x
 
     def __bool__(self) -> bool:
         return self.effects is not None
 
     def at(self, speed: np.ndarray) -> np.ndarray:
-        return np.asarray(self._nearness(speed) @ self.effects)
+        assert self.effects is not None
+        speeds, which = np.unique(speed, return_inverse=True)
+        return np.asarray(self._nearness(speeds).astype(self.effects.dtype) @ self.effects)[which]
 
     def _nearness(self, speed: np.ndarray) -> np.ndarray:
         return np.nan_to_num(np.exp(-0.5 * ((speed[:, None] - self.speed) / SAME_SPEED) ** 2))

@@ -63,7 +63,9 @@ class Witness:
     prior: float
 
     def of(self, x: np.ndarray) -> np.ndarray:
-        x = np.concatenate([x[:, columns] for columns in self.columns], axis=1)
+        # The line spectra are most of the work, and single precision halves it.
+        precision = np.float32 if self.kind in layout.LINES else np.float64
+        x = np.concatenate([x[:, columns] for columns in self.columns], axis=1, dtype=precision)
         if self.kind in PATTERNS:
             # A mean of more windows is shorter, and would otherwise be nearer to everything.
             x /= np.sqrt(np.einsum("rf,rf->r", x, x))[:, None] + 1e-3
@@ -77,7 +79,8 @@ class Witness:
         return np.asarray(-np.log(distances + self.nearest))
 
     def fit(self, x: np.ndarray, y: np.ndarray, speed: np.ndarray) -> Prototypes:
-        return Prototypes(x, y, speed, follow_speed=self.kind in layout.LINES, rescale=self.kind in OWN_UNITS)
+        units = len(self.columns) if self.kind in OWN_UNITS else 0
+        return Prototypes(x, y, speed, follow_speed=self.kind in layout.LINES, units=units)
 
 
 def witnesses(blocks: Sequence[layout.Block], x: np.ndarray, kinds: Sequence[str] | None) -> list[Witness]:
@@ -139,7 +142,7 @@ class Jury:
         for member, fitted, weight in zip(self.members, self.fitted, weights.T, strict=True):
             parts = fitted.parts(member.of(x), query.speed)
             nearer = parts.mean(1, keepdims=True) - parts
-            distance, gain = parts.sum(2), nearer.sum(2)
+            distance, gain = parts.sum(2, dtype=float), nearer.sum(2, dtype=float)
             rise = member.votes(distance) - member.votes(distance + gain)
             slope = np.divide(rise, gain, out=1 / (distance + member.nearest), where=np.abs(gain) > 1e-9)
             shares[..., np.r_[member.columns]] = nearer * (weight[:, None] * slope)[..., None]
