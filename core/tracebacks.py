@@ -29,4 +29,8 @@ def without_paths(text: str) -> str:
 
 def _plumbing(file: Path) -> bool:
     in_core = file.is_relative_to(_CORE) and not file.is_relative_to(_CORE / "plugins")
-    return in_core or file.name.startswith("<frozen") or file.parent.name in ("importlib", "pluggy", "futures", "typer", "_click")
+    return (
+        in_core
+        or file.name.startswith("<frozen")
+        or file.parent.name in ("importlib", "pluggy", "futures", "typer", "_click")
+    )

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from rigbench.contracts.catalogue import HEALTHY_LABELS
 from rigbench.contracts.row import Header, Row
 from rigbench.errors import InputError, unknown
 from rigbench.leaderboard.merge import Result
@@ -137,7 +138,10 @@ def standings(results: Sequence[Result], metric: str | None = None, baseline: st
         variety = _variety(header, neighbours[_where(header)])
         tables.append(Standing(entries, chosen, ranked, overall, reference, bool(baseline), variety))
     if metric and tables and all(table.metric != metric for table in tables):
-        raise InputError(f"No row has {metric}: it needs states with components, or a healthy state. Choose another.")
+        raise InputError(
+            f"No row has {metric}: it needs states with components, or a healthy state, which is one labelled "
+            f"{' or '.join(HEALTHY_LABELS)}. Relabel that state, or choose another metric."
+        )
     return sorted(tables, key=_reading_order)
 
 

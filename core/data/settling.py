@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from statistics import median
 from typing import Literal
 
 from rigbench.contracts.catalogue import Catalogue, Run, Windowing, some
@@ -75,10 +76,15 @@ def _at_one_rate(catalogue: Catalogue) -> Catalogue:
 def _with_windowing(catalogue: Catalogue, window: int | None, windows: Count) -> Catalogue:
     length = window or catalogue.windowing.length
     count = None if windows == "all" else windows or catalogue.windowing.count
+    if len(stubs := cut_short(catalogue.runs)) <= max(1, FEW * len(catalogue.runs)):
+        # However short the others are, one truncated file must not shrink every window.
+        too_short = {run.id for run in stubs if run.samples < length * (count or 1) and not (window and windows)}
+        note = f"Left out for being under half the usual length: {some(sorted(too_short))}."
+        catalogue = catalogue.keep((run for run in catalogue.runs if run.id not in too_short), note)
     # What the user fixed stays. Where both are fixed, windows overlap if they must.
     needed = length if window and windows else length * (count or 1)
     short = [run for run in catalogue.runs if run.samples < needed]
-    shortest = min(run.samples for run in catalogue.runs)
+    shortest, name = min((run.samples, run.id) for run in catalogue.runs)
     note = ""
     if len(short) <= FEW * len(catalogue.runs):
         kept = [run for run in catalogue.runs if run.samples >= needed]
@@ -87,13 +93,19 @@ def _with_windowing(catalogue: Catalogue, window: int | None, windows: Count) ->
             note = "Windows overlap within the shorter runs."
     elif not window:
         length = shortest // (count or 1) // 2 * 2
-        note = f"Windows were shortened to {length} samples, to fit the shortest run ({shortest} samples)."
+        note = f"Windows were shortened to {length} samples, to fit the shortest run ({name}, {shortest} samples)."
     else:
         count = shortest // length
-        note = f"Each run gives {count} windows, to fit the shortest run ({shortest} samples)."
+        note = f"Each run gives {count} windows, to fit the shortest run ({name}, {shortest} samples)."
     if length == 0 or count == 0:
-        raise Skip(f"The shortest run has only {shortest} samples. Remove it, or lower --window or --windows.")
+        raise Skip(f"The shortest run, {name}, has only {shortest} samples. Remove it, or lower --window or --windows.")
     return replace(catalogue, windowing=Windowing(length, count), notes=catalogue.notes + ((note,) if note else ()))
+
+
+def cut_short(runs: Sequence[Run]) -> list[Run]:
+    """The runs under half the median length."""
+    usual = median(run.samples for run in runs)
+    return [run for run in runs if 2 * run.samples < usual]
 
 
 def _ids(runs: Sequence[Run]) -> str:

@@ -1,4 +1,4 @@
-"""What shows only when runs are compared: copies, overlaps, and mixed channels, rates and units."""
+"""What shows only when runs are compared: copies, overlaps, and odd channels, rates, units, lengths and labels."""
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from rigbench.contracts.catalogue import Run, some
-from rigbench.data.settling import same_rate
+from rigbench.data.settling import cut_short, same_rate
 from rigbench.inspection.findings import Finding
 from rigbench.inspection.overlaps import overlaps
 from rigbench.inspection.stretches import moment
@@ -27,7 +27,7 @@ _EXPLANATIONS = ("speed_rpm", "load", "specimen")
 def comparisons(surveyed: Sequence[Surveyed]) -> list[Finding]:
     """Of runs that could be read."""
     runs = [each.run for each in surveyed]
-    return [*_copies(surveyed), *_channels(runs), *_rates(runs), *_units(surveyed)]
+    return [*_copies(surveyed), *_channels(runs), *_rates(runs), *_units(surveyed), *_lengths(runs), *_misspelt(runs)]
 
 
 def grouped(runs: Iterable[Run], key: Callable[[Run], K]) -> dict[K, list[Run]]:
@@ -77,6 +77,27 @@ def _rates(runs: Sequence[Run]) -> Iterator[Finding]:
             yield Finding("sample rate", _ids(members), "stated nowhere. Give it as sample_rate_hz in a runs.csv")
         elif not same_rate(rate, usual):
             yield Finding("sample rate", _ids(members), f"{rate:g} Hz, where most runs have {usual:g} Hz")
+
+
+def _lengths(runs: Sequence[Run]) -> Iterator[Finding]:
+    for run in cut_short(runs):
+        yield Finding("short", (run.id,), f"{run.samples:,} samples, under half the usual length: is it truncated?")
+
+
+def _misspelt(runs: Sequence[Run]) -> Iterator[Finding]:
+    """A label of one run that is a commoner one but for its case, or one missing or doubled letter."""
+
+    def slips(label: str) -> set[str]:
+        letters = [(at, letter) for at, letter in enumerate(label.lower()) if letter.isalpha() and at < len(label) - 1]
+        return {label.lower()} | {
+            (label[:at] + twice + label[at + 1 :]).lower() for at, c in letters for twice in ("", 2 * c)
+        }
+
+    classes = grouped(runs, lambda run: run.label)
+    meant = {slip: label for label, members in classes.items() if len(members) > 1 for slip in slips(label)}
+    for label, members in classes.items():
+        if len(members) == 1 and label.lower() in meant:
+            yield Finding("label", _ids(members), f"the only run of {label!r}: is {meant[label.lower()]!r} meant?")
 
 
 def _units(surveyed: Sequence[Surveyed]) -> Iterator[Finding]:

@@ -5,7 +5,7 @@ from typing import Literal
 
 Kind = Literal[
     "unreadable", "missing", "zero-padded", "constant", "clipped", "duplicate", "overlap",
-    "channels", "units", "sample rate", "predicts label",
+    "channels", "units", "sample rate", "short", "label", "predicts label",
 ]  # fmt: skip
 
 

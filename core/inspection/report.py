@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import get_args
 
-from rigbench.contracts.catalogue import Catalogue, Run, some
+from rigbench.contracts.catalogue import HEALTHY_LABELS, Catalogue, Run, some
 from rigbench.contracts.dataset import Dataset
 from rigbench.contracts.document import Cell, Document, Section, Table
 from rigbench.contracts.protocol import Draw, Protocol
@@ -190,6 +190,8 @@ def _having(column: str, value: str | float, runs: Sequence[Run]) -> int:
 
 
 def _cautions(catalogue: Catalogue) -> Iterator[str]:
+    if not catalogue.healthy:
+        yield f"No state is known to be healthy, so false alarms are not scored. Label one {HEALTHY_LABELS[0]!r}."
     specimens = [{run.columns.get("specimen") for run in runs} for runs in catalogue.classes.values()]
     if specimens and all(len(each) == 1 and None not in each for each in specimens):
         yield "Each class has a single specimen, so a score may only recognise the specimen."

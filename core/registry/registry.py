@@ -8,6 +8,7 @@ import sys
 import typing
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
 from types import ModuleType
@@ -122,7 +123,12 @@ class Registry:
         return typing.cast(P, self._make(_entry("this program", cls.kind, name, cls, **settings), {}))
 
     def _unknown(self, what: str, name: str, known: Iterable[str]) -> InputError:
-        return InputError("\n".join([str(unknown(what, name, set(known))), *self._failures()]))
+        folders = [path.name for path in Path().iterdir() if path.is_dir()] if what == "dataset" else []
+        hints = [
+            f"There is a folder ./{folder}, if you meant that." for folder in get_close_matches(name, folders, n=1)
+        ]
+        hints = hints or ["A plugin in a file of your own needs --plugin FILE.py."] * (not self.files)
+        return InputError("\n".join([str(unknown(what, name, set(known))), *hints, *self._failures()]))
 
     def _failures(self) -> list[str]:
         return [f"The plugin {module} failed to load: {why}" for module, why in self.broken.items()]

@@ -104,7 +104,11 @@ class CrossCondition(ByClass):
                 left[run.label] -= 1
                 granted.append(run)
         if len(granted) < self.unlabelled:
-            raise Skip(f"Each class needs a query run, which leaves too few to grant. Use unlabelled={len(granted)}.")
+            fewer = f"unlabelled={len(granted)}, " * bool(granted)
+            raise Skip(
+                f"Each class needs a query run, which leaves {len(granted)} target runs to grant. "
+                f"Use {fewer}more target conditions, or unlabelled=query."
+            )
         kept = whole(run for run in query if run not in granted)
         return episode.task(support=whole(support), query=kept, unlabelled=whole(granted))
 

@@ -65,6 +65,15 @@ def test_results_gather_across_calls_and_each_rows_command_repeats_it(run, capsy
     assert len(row_paths(Path("results"))) == 2
 
 
+def test_a_misspelt_folder_gets_the_nearest_one(run):
+    Path("Messungen").mkdir()
+    assert "./Messungen" in run("-m centroid -d Mesungen")[2]
+
+
+def test_what_was_changed_to_fit_the_data_is_printed(run):
+    assert "tones: Windows were shortened to 32 samples" in run("-m centroid -p run-disjoint --windows 16")[2]
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

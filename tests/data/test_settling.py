@@ -39,9 +39,15 @@ def test_windows_that_fit_never_overlap():
 
 
 def test_a_tenth_of_the_runs_may_be_left_out_for_being_short():
-    catalogue = settled([1000] + [40_000] * 9)
+    catalogue = settled([30_000] + [40_000] * 9)
     assert (len(catalogue.runs), catalogue.windowing) == (9, Windowing(4096, 8))
     assert catalogue.notes == ("Left out for having under 32768 samples: 00.",)
+
+
+def test_one_truncated_run_does_not_shrink_the_windows_of_runs_that_are_all_short():
+    catalogue = settled([216] + [12_000] * 7)
+    assert (len(catalogue.runs), catalogue.windowing) == (7, Windowing(1500, 8))
+    assert catalogue.notes[0] == "Left out for being under half the usual length: 00."
 
 
 def test_more_short_runs_shrink_the_window_to_an_even_length():

@@ -48,6 +48,13 @@ def test_a_clean_dataset_has_no_finding(tmp_path, seed):
     assert inspect(tmp_path, *clean(seed)).findings == []
 
 
+def test_a_truncated_run_and_a_misspelt_label_are_found(tmp_path):
+    runs, signals = clean()
+    signals["inner1"] = signals["inner1"][:700]
+    runs.loc["outer2", "label"] = "outr"
+    assert found(inspect(tmp_path, runs, signals)) == [("short", "inner1"), ("label", "outer2")]
+
+
 def test_a_channel_that_varies_more_in_some_runs_is_not_in_another_unit(tmp_path):
     runs, signals = clean()
     rng = np.random.default_rng(99)

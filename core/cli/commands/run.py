@@ -42,6 +42,7 @@ def command(
     Each may be repeated.
     """
     from rigbench.api.run import run
+    from rigbench.leaderboard.words import printable
 
     results = run(
         datasets,
@@ -69,6 +70,8 @@ def command(
         from rigbench.leaderboard.terminal import print_table
 
         print_table(results.records)
+    for note in dict.fromkeys(f"{row.header.dataset}: {note}" for row in results.rows for note in row.header.notes):
+        log.info("%s", printable(note))
     if status == 2:
         log.error("Nothing could run. %s", " ".join(dict.fromkeys(row.header.reason for row in results.rows)))
     else:
