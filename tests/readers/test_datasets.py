@@ -1,4 +1,5 @@
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import forms
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 import rigbench
 from rigbench.contracts.catalogue import Channel, Windowing
 from rigbench.contracts.dataset import Dataset
+from rigbench.contracts.files import File
 from rigbench.errors import InputError, NoSampleRate
 from rigbench.registry.registry import Registry
 
@@ -185,6 +187,19 @@ def test_a_recording_at_odds_with_the_dataset_is_refused(content, cause):
     write("b.csv", content)
     with pytest.raises(InputError, match=cause):
         dataset.read(dataset.catalogue().runs[1], ["x", "y"], [(0, 2)])
+
+
+def test_windows_kept_from_measuring_save_a_parse_and_are_never_stale(monkeypatch):
+    dataset, long = rig("file,label,sample_rate_hz\na.csv,x,10\n"), np.random.default_rng(0).normal(size=(2, 5000))
+    record("a.csv", values=long)
+    (run,) = dataset.catalogue().runs
+    dataset.measure(run)
+    run = replace(run, samples=5000, sample_rate=10.001)  # As the core completes it.
+    with monkeypatch.context() as patch:
+        patch.setattr(File, "read", None)
+        np.testing.assert_array_equal(dataset.read(run, ["gear"], [(0, 4096)])[0], long[1:, :4096])
+    record("a.csv", values=-long)
+    np.testing.assert_array_equal(dataset.read(run, ["gear"], [(0, 4096)])[0], -long[1:, :4096])
 
 
 def test_what_is_passed_over_is_said_once(caplog):

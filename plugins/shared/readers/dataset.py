@@ -14,6 +14,7 @@ from rigbench.contracts.dataset import Dataset
 from rigbench.contracts.files import File
 from rigbench.errors import InputError, NoSampleRate
 from rigbench.plugins.shared.readers.files import read_signal
+from rigbench.plugins.shared.readers.kept import KeptWindows, version
 from rigbench.plugins.shared.readers.names import is_answer, key, kind, split_unit
 from rigbench.plugins.shared.readers.table import Recording
 from rigbench.plugins.shared.readers.unlabelled import new_runs
@@ -77,6 +78,11 @@ class FileDataset(Dataset):
         return new_runs(path)
 
     def load(self, run: Run) -> Recording:
+        before, recording = version(run), self._joined(run)
+        self._kept.keep(before, recording)
+        return recording
+
+    def _joined(self, run: Run) -> Recording:
         first, *others = pieces = [self._piece(file, run.sample_rate) for file in run.files]
         if not others:
             return first
@@ -96,7 +102,9 @@ class FileDataset(Dataset):
         return replace(first, values=np.concatenate(parts, axis=1), place=place)
 
     def read(self, run: Run, channels: Sequence[str], spans: Sequence[Span]) -> list[np.ndarray]:
-        recording = self.load(run)
+        if kept := self._kept.get(version(run), channels, spans):
+            return kept
+        recording = self._joined(run)
         if lacking := [name for name in channels if name not in recording.channels]:
             raise InputError(
                 f"{run.files[0]} has no channel {lacking[0]!r}, only {some(recording.channels, 12)}. "
@@ -116,6 +124,10 @@ class FileDataset(Dataset):
     @cached_property
     def _listing(self) -> Catalogue:
         return self.listing()
+
+    @cached_property
+    def _kept(self) -> KeptWindows:
+        return KeptWindows(self._listing.windowing)
 
     @cached_property
     def _first(self) -> tuple[File, dict[str, str], bool]:

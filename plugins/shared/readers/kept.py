@@ -1,0 +1,48 @@
+"""A first run measures every file and then reads its windows. Keeping them in between saves parsing it twice."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from rigbench.contracts.catalogue import Run, Span, Windowing
+from rigbench.contracts.dataset import Signal
+
+MAX_KEPT_BYTES = 2**27
+
+
+def version(run: Run) -> Hashable:
+    """Changes whenever the run's files do."""
+    try:
+        stats = [file.path.stat() for file in run.files]
+    except OSError:
+        return object()
+    return run.files, *((stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for stat in stats)
+
+
+@dataclass
+class KeptWindows:
+    """The default windows of as many runs as fit."""
+
+    windowing: Windowing
+    size: int = 0
+    runs: dict[Hashable, tuple[tuple[str, ...], dict[Span, np.ndarray]]] = field(default_factory=dict)
+
+    def keep(self, version: Hashable, signal: Signal) -> None:
+        channels, samples = signal.values.shape
+        if version in self.runs or samples < self.windowing.length:
+            return
+        spans = self.windowing.spans(samples)
+        size = len(spans) * self.windowing.length * channels * signal.values.itemsize
+        if self.size + size <= MAX_KEPT_BYTES:
+            self.size += size
+            self.runs[version] = signal.channels, {span: signal.values[:, slice(*span)].copy() for span in spans}
+
+    def get(self, version: Hashable, channels: Sequence[str], spans: Sequence[Span]) -> list[np.ndarray] | None:
+        """None unless they are all there and have no missing value."""
+        names, kept = self.runs.get(version, ((), {}))
+        if not (set(channels) <= set(names) and set(spans) <= kept.keys()):
+            return None
+        rows = [names.index(name) for name in channels]
+        windows = [kept[span][rows] for span in spans]
+        return windows if all(np.isfinite(window).all() for window in windows) else None
