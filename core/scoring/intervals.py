@@ -58,7 +58,8 @@ def _lower_end(mean: float, size: float, critical: float) -> float:
     if events <= 0:
         return 0.0
     reach = critical * sqrt(events * (1 - events / size) + critical**2 / 4)
-    return (events + critical**2 / 2 - reach) / (size + critical**2)
+    # The usual formula subtracts `reach`, and can round to below 0.
+    return events**2 / size / (events + critical**2 / 2 + reach)
 
 
 def quantile(units: int | np.ndarray, comparisons: int = 1) -> np.ndarray:

@@ -17,6 +17,7 @@ BOTH_ROLES = 0.4
 BOTH_ROLES_FLOOR = 0.055
 CHANCE_PAIRS = 0.75
 SMALL_CLASSES = 2.0
+ONE_SUPPORT = 0.95
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +60,9 @@ def spread_of(found: Scores) -> Spread:
     # Two or three runs of a class often miss its hard cases, and then understate its spread.
     classes, runs = (np.count_nonzero(np.bincount(codes)) for codes in (decided.truth, decided.run))
     variance *= 1 + SMALL_CLASSES * min(classes / runs, 0.5) ** 2
+    if overlap > ONE_SUPPORT:
+        # One unlucky support run can fail a whole class, which leaves no deviation within that class to measure.
+        variance = max(variance, mean * (1 - mean) / found.questions / len(queried))
 
     sd = float(found.tasks[scored].std(ddof=1)) if tasks > 1 else None
     return Spread(mean, sd, float(variance), tuple(names[index] for index in queried), by_unit, by_task)

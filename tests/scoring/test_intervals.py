@@ -36,6 +36,15 @@ def test_repeating_a_task_does_not_narrow_the_interval():
     assert (often.low, often.high) == pytest.approx((once.low, once.high))
 
 
+def test_a_class_that_fails_whole_on_the_only_support_is_no_sign_of_certainty():
+    rig = catalogue_of(list("abcdefg"), 3)
+    query = [run for run in range(21) if run % 3]
+    calls = np.eye(7)[np.maximum(1, np.array(query) // 3), None]
+    found = estimate(row_of(rig, [(range(0, 21, 3), query, calls)]), "accuracy")
+    binomial = stats.binomtest(12, 14).proportion_ci(method="wilson")
+    assert found.low <= binomial.low < binomial.high <= found.high
+
+
 def test_a_claim_about_combinations_counts_combinations_and_not_runs():
     rig = catalogue_of(STATES, 20)
     by_run, by_state = (random_row(rig, 20.0, promise=Promise(unit=unit)) for unit in ("run", "combination"))
