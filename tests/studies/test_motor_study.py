@@ -92,7 +92,7 @@ def test_a_judged_page_counts_its_verdicts_and_shows_the_studys_folds(monkeypatc
 
 def test_all_12_experiments_run_on_other_data_and_a_second_call_fits_nothing():
     done = rigbench.reproduce("motor", Tones(noise=1.5), budget="quick", jobs=0)
-    assert [section.title.split(".")[0] for section in done.document.sections[1:13]] == list(map(str, range(1, 13)))
+    assert [section.title.split(".")[0] for section in done.document.sections[-12:]] == list(map(str, range(1, 13)))
     assert done.document.notices[0].startswith("No verdict") and "Verdict" not in done.page.read_text(encoding="utf-8")
     unfinished = {row.header.method for row in done.rows if row.header.status != "ok"}
     assert unfinished == {"rpn", "maml", "anil", "embedding-xgboost"}  # Four classes leave none to pretrain on.

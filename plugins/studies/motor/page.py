@@ -24,10 +24,10 @@ def document(experiments: Mapping[int, Experiment], results: Results) -> Documen
     catalogue = results.catalogue
     setup: Blocks = [READING.format(name=catalogue.name), *_folds(results), *(f"G{n}. {CHOICES[n]}" for n in GENERAL)]
     notes = dict.fromkeys(note for rows in results.rows.values() for row in rows.values() for note in row.header.notes)
-    closing = [Section("Notes on these data", list(notes))] if notes else []
+    noted = [Section("Notes on these data", list(notes))] if notes else []
     return Document(
         f"The motor study on {catalogue.name}",
-        [Section("Setup", setup), *sections, *closing],
+        [Section("Setup", setup), *noted, *sections],
         _notices(results),
         catalogue.simulated,
     )
