@@ -37,10 +37,11 @@ SEED = 42
 CLASSIFIERS = {"lightgbm": partial(LGBMClassifier, subsample_freq=1, verbosity=-1), "xgboost": XGBClassifier}
 
 
-def single_faults(windows):
+def printer_rows(windows, faults=1):
+    """Channel means of the first `windows` windows of each run that has at most `faults` loose belts."""
     dataset = PrinterSim()
     catalogue = dataset.catalogue()
-    catalogue = catalogue.keep(run for run in catalogue.runs if np.count_nonzero(run.levels) < 2)
+    catalogue = catalogue.keep(run for run in catalogue.runs if np.count_nonzero(run.levels) <= faults)
     means = [dataset.load(run).values.reshape(12, -1, 60).mean(axis=2).T[:windows] for run in catalogue.runs]
     y = np.repeat([catalogue.labels.index(run.label) for run in catalogue.runs], windows)
     states, (run, order) = np.array(list(catalogue.states.values())), np.divmod(np.arange(len(y)), windows)
@@ -106,7 +107,7 @@ def main():
     parser.add_argument("--lend-relieff", action="store_true", help="give the plain side rigbench's ReliefF")
     args = parser.parse_args()
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    support, trials = single_faults(args.windows), args.trials or TRIALS[args.budget]
+    support, trials = printer_rows(args.windows), args.trials or TRIALS[args.budget]
     promise = rigbench.Promise(apart=(), leak="Windows are split at random.")
     context = rigbench.Context(seed=SEED, budget=args.budget, promise=promise)
     record = {"learner": args.learner, "budget": args.budget, "rows": len(support), "trials": trials}

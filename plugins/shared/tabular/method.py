@@ -1,6 +1,7 @@
 """The one tabular method. `xgboost`, `multi-output`, `wsv` and the rest are presets of it."""
 
 import dataclasses
+import warnings
 from copy import deepcopy
 from typing import Any, Literal
 
@@ -99,7 +100,10 @@ class Tabular(Method):
         return View(features=self.features, families=self.families, length=self.window, windows=self.windows)
 
     def fit(self, support: Batch, validation: Batch | None) -> None:
-        self._fit(support, validation, {})
+        with warnings.catch_warnings():
+            # scikit-learn takes few windows a class for a sign of a regression problem.
+            warnings.filterwarnings("ignore", "The number of unique classes is greater")
+            self._fit(support, validation, {})
 
     def predict_proba(self, query: Batch) -> Probabilities:
         if self.delegate:

@@ -96,9 +96,14 @@ def _components(plan: Plan, results: Results) -> Iterator[Block]:
                 for component in plan.catalogue.components:
                     quoted = published.BELTS.get(component, {}) if (name, subset) == ("wsv", "compound") else {}
                     measured = results.rates((split, "heads", name), subset, component, "macro")
-                    yield [NAMES[name], component, *measured, quoted.get("f1"), quoted.get("auc")]
+                    yield [
+                        NAMES[name],
+                        component,
+                        *measured,
+                        *(map(quoted.get, ("f1", "auc")) if subset != "all" else ()),
+                    ]
 
-        columns = ["Model", "Component", *RATES, "Published F1", "Published AUC"]
+        columns = ["Model", "Component", *RATES, *(("Published F1", "Published AUC") if subset != "all" else ())]
         yield by_split(title, columns, rows, "Precision, recall, F1 and AUC are means over the levels that occur.")
 
 

@@ -37,11 +37,11 @@ def by_split(title: str, columns: Sequence[str], rows: Callable[[str], Rows], ca
 
 
 def compared(
-    title: str, y_label: str, labels: Sequence[str], values: Callable[[str], Sequence[float | None]], caption: str = ""
+    title: str, score: str, labels: Sequence[str], values: Callable[[str], Sequence[float | None]], caption: str = ""
 ) -> Chart:
     """Bars with the two splits side by side."""
     series = [Series(NAMES[split], labels, values(split)) for split in SPLITS]
-    return Chart(title, "bars", series, y_label=y_label, caption=caption)
+    return Chart(title, "ranking", series, x_label=score, caption=caption)
 
 
 def ranking(title: str, x_label: str, results: Results, key: Key, table: str) -> list[Chart]:
@@ -56,7 +56,11 @@ def ranking(title: str, x_label: str, results: Results, key: Key, table: str) ->
 
 def confusion_matrix(title: str, row: Row, subset: Subset = "all", component: str | None = None) -> Heatmap:
     found = confusion(row, subset, component)
-    return Heatmap(title, found.labels, found.predicted, found.counts.tolist(), "True", "Predicted", "Test rows.")
+    names, counts = list(found.predicted), found.counts
+    if component:  # Levels in order, so that an error of one level lies beside the diagonal.
+        names.sort(key=int)
+        counts = counts[:, [found.predicted.index(name) for name in names]]
+    return Heatmap(title, found.labels, names, counts.tolist(), "True", "Predicted", "Test rows.")
 
 
 def roc_chart(title: str, series: Sequence[Series], caption: str = "") -> Chart:

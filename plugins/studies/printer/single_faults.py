@@ -23,6 +23,7 @@ from rigbench.plugins.studies.printer.results import Key, Results
 from rigbench.scoring.details import roc
 
 WEIGHTED = "Precision, recall and F1 are weighted by class size. AUC is the mean over classes, one against the rest."
+ONE_RUN = "With one training run a class, folds are time blocks of that run, and score above an unseen run."
 
 
 def sections(plan: Plan, results: Results) -> list[Section]:
@@ -79,7 +80,9 @@ def _schemes(plan: Plan, results: Results) -> Iterator[Block]:
 
     yield by_split("XGBoost on each scheme", ["Scheme", *RATES, "Published accuracy"], xgboost, WEIGHTED)
     columns = ["Scheme", *(NAMES[name] for name in plan.learners)]
-    yield by_split("Screening", columns, validated, "Cross-validated weighted F1 at each pair's best grid point.")
+    yield by_split(
+        "Screening", columns, validated, f"Cross-validated weighted F1 at each pair's best grid point. {ONE_RUN}"
+    )
     for split in SPLITS:
         if ranked := results.screened(split):
             best = [NAMES[str(key[3])] for key in ranked if key[2] == ranked[0][2]][:2]
@@ -141,7 +144,7 @@ def _elimination(results: Results) -> Iterator[Block]:
         if curve
     ]
     if series:
-        yield Chart("Score against feature count", "lines", series, "Features", "CV weighted F1")
+        yield Chart("Score against feature count", "lines", series, "Features", "CV weighted F1", caption=ONE_RUN)
     for split in SPLITS:
         if kept := [record["feature"] for record in results.table((split, "untuned", "lightgbm"), "features")]:
             yield f"{NAMES[split]} split: scheme 9 keeps {len(kept)} features: {', '.join(kept)}."
