@@ -44,7 +44,7 @@ TARGETS = [
     Case("gearbox-spur", "cross-load", THREE_DRAWS),
     Case("gearbox-spur", "run-holdout", ONE_DRAW),
     Case("gearbox-spur", "window-mixed", THREE_DRAWS, setting="disjoint"),
-    Case("gearbox-spur", "unseen-combination", ONE_DRAW),
+    Case("gearbox-spur", "unseen-combination"),
     Case("bearing-speeds", "cross-speed"),
     Case("bearing-speeds", "run-disjoint:shots=1"),
     Case("bearing-speeds", "run-disjoint:shots=all", THREE_DRAWS),
