@@ -48,8 +48,10 @@ def spread_of(found: Scores) -> Spread:
     # Where tasks share nearly all their support, its luck never shows between tasks. The query's stands in for it.
     by_unit = (total * inflation)[queried] / tasks * sqrt(1 + FIXED_SUPPORT * overlap**2 * len(queried) / support)
     # What a task's query does not explain is its support's doing. The part that tasks share does not average out.
-    by_task = np.bincount(decided.task, residuals - found.weights * ratio(total, weight)[unit], decided.tasks)
-    by_task = by_task * sqrt((1 / tasks + SHARED_SUPPORT * (overlap - 1 / tasks) * (1 - overlap)) / max(1, tasks - 1))
+    unexplained = np.bincount(decided.task, residuals - found.weights * ratio(total, weight)[unit], decided.tasks)
+    by_task = unexplained * sqrt(
+        (1 / tasks + SHARED_SUPPORT * (overlap - 1 / tasks) * (1 - overlap)) / max(1, tasks - 1)
+    )
     # A run that is hard to recognise also teaches badly. That matters most halfway from chance to a perfect score.
     skill = float(np.clip((mean - found.chance) / ((found.perfect - found.chance) or 1), 0, 1))
     halfway = (4 * skill * (1 - skill)) ** 2

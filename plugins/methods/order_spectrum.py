@@ -74,5 +74,5 @@ class OrderSpectrum(OnOrders):
         names = layout.column_names(query.channels, self.lines, query.sample_rate, merged=True)
         place = {name: index for index, name in enumerate(dict.fromkeys(names))}
         merged = np.zeros((*bias.shape, len(place)))
-        np.add.at(merged, (..., [place[name] for name in names]), shares)
+        np.add.at(merged.T, [place[name] for name in names], shares.T)
         return Contributions(merged[bags.row], bias[bags.row], tuple(place), query.classes)

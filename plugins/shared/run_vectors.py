@@ -48,7 +48,10 @@ class Prototypes(Method):
     standardise: bool
 
     def fit(self, support: Batch, validation: Batch | None) -> None:
-        self.mean, self.scale = standardiser(support.x) if self.standardise else (np.zeros(1), np.ones(1))
+        self.mean: np.ndarray = np.zeros(1)
+        self.scale: np.ndarray = np.ones(1)
+        if self.standardise:
+            self.mean, self.scale = standardiser(support.x)
         x = (support.x - self.mean) / self.scale
         self.prototypes = _unit(np.stack([x[support.y == label].mean(axis=0) for label in range(len(support.classes))]))
 

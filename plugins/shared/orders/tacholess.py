@@ -76,7 +76,9 @@ def _sharpest_bend(x: np.ndarray, revolutions: float) -> np.ndarray:
         # This change of speed smears order 8 over about one cell of a frame.
         step = min(frames**2 / (16 * revolutions), STEEPEST / 4)
         reach = int(STEEPEST / step)
-        starts = [bend, bend * [1, 0]] if stage else list(np.outer(np.arange(-reach, reach + 1), [step, 0]))
+        starts: list[np.ndarray] = (
+            [bend, bend * [1, 0]] if stage else list(np.outer(np.arange(-reach, reach + 1), [step, 0]))
+        )
         bend = min(starts, key=partial(smear, frames=frames))
         least = smear(bend, frames)
         for move in np.array([[step, 0], [-step, 0], [0, step / 2], [0, -step / 2]]):
