@@ -20,6 +20,7 @@ from rigbench.plugins.shared.tabular.learners.base import (
     one_of,
 )
 
+MANY_CLASSES = 50
 GRIDS: Mapping[Budget, Grid] = {
     "full": {"n_estimators": (100, 300), "max_depth": (4, 6), "learning_rate": (0.05, 0.1)},
     "quick": {"n_estimators": (100,), "max_depth": (4, 6), "learning_rate": (0.1,)},
@@ -146,7 +147,9 @@ class LightGBM(Learner):
         objective = many if self.classes > 2 else {"objective": "binary"}
         fixed = {"deterministic": True, "force_col_wise": True, "metric": "none"}
         rounds = parameters.pop("n_estimators")
-        settings = {"min_child_samples": leaf} | parameters | binning | objective | fixed
+        # A leaf's first step grows with the number of classes, and with very many the boosting diverges.
+        cap = {"max_delta_step": 2} if self.classes > MANY_CLASSES else {}
+        settings = {"min_child_samples": leaf} | cap | parameters | binning | objective | fixed
         # Kept as trained: otherwise the model is written out as text and parsed again.
         self.booster = lightgbm.train(settings, training.binned[key], rounds, keep_training_booster=True)
 
