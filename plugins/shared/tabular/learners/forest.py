@@ -58,7 +58,7 @@ class Forest(Learner):
         try:
             import shap
         except ModuleNotFoundError:
-            raise Skip("TreeSHAP for a forest needs the shap package: pip install 'rigbench[shap]'") from None
+            raise Skip("TreeSHAP for a forest needs shap. Run: pip install -e '.[shap]' in rigbench's folder") from None
 
         trees = [
             {
