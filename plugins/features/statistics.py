@@ -28,15 +28,17 @@ class Statistics(Features):
 
     def compute(self, windows: Windows) -> np.ndarray:
         x = windows.x.reshape(-1, windows.x.shape[-1])
-        return np.column_stack([*_in_time(x), *_in_frequency(x)]).reshape(len(windows.x), -1)
+        # Fresh memory for each intermediate array would cost more than the arithmetic does.
+        scratch = np.empty((2, len(x) * (x.shape[1] + 2)))
+        return np.column_stack([*_in_time(x, scratch), *_in_frequency(x, scratch)]).reshape(len(windows.x), -1)
 
 
-def _in_time(x: np.ndarray) -> list[np.ndarray]:
+def _in_time(x: np.ndarray, scratch: np.ndarray) -> list[np.ndarray]:
     """`x` is (signals, samples). Sums of powers are dot products, which make no temporary array."""
     count = x.shape[1]
     mean, highest, lowest = x.mean(axis=1), x.max(axis=1), x.min(axis=1)
-    centred = x - mean[:, None]
-    squared = centred * centred
+    centred, squared = scratch[:, : x.size].reshape(2, *x.shape)
+    np.square(np.subtract(x, mean[:, None], out=centred), out=squared)
     variance = np.vecdot(centred, centred) / count
     sd, rms = np.sqrt(variance + EPS), np.sqrt(variance + mean**2 + EPS)
     peak = np.maximum(highest, -lowest)
@@ -47,16 +49,19 @@ def _in_time(x: np.ndarray) -> list[np.ndarray]:
     return [mean, sd, rms, peak, highest - lowest, peak / rms, skewness, kurtosis, crossings / max(1, count - 1)]
 
 
-def _in_frequency(x: np.ndarray) -> list[np.ndarray]:
+def _in_frequency(x: np.ndarray, scratch: np.ndarray) -> list[np.ndarray]:
     """Frequencies are fractions of the Nyquist frequency."""
-    spectrum = np.fft.rfft(x)
-    power = spectrum.real**2 + spectrum.imag**2
+    bins = x.shape[1] // 2 + 1
+    parts = scratch[0, : len(x) * bins * 2].reshape(len(x), bins * 2)
+    power, offset = scratch[1, : parts.size].reshape(2, len(x), bins)
+    np.fft.rfft(x, out=parts.view(complex))
+    np.square(parts, out=parts)
+    np.add(parts[:, 0::2], parts[:, 1::2], out=power)
     power[:, 0] = 0
-    bins = power.shape[1]
     frequency = 2 * np.arange(bins) / x.shape[1]
     bands = [power[:, band * bins // 4 : (band + 1) * bins // 4].sum(axis=1) for band in range(4)]
     total = sum(bands) + EPS
     centroid = np.vecdot(power, frequency) / total
-    offset = frequency - centroid[:, None]
-    bandwidth = np.sqrt(np.vecdot(offset * offset, power) / total)
+    np.subtract(frequency, centroid[:, None], out=offset)
+    bandwidth = np.sqrt(np.vecdot(np.square(offset, out=offset), power) / total)
     return [centroid, bandwidth, frequency[power.argmax(axis=1)], *(band / total for band in bands)]
