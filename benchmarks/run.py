@@ -6,6 +6,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from timing import SHARED
+
 HERE = Path(__file__).resolve().parent
 
 
@@ -15,8 +17,11 @@ def main() -> None:
     parser.add_argument("--files", type=Path, default=Path(tempfile.gettempdir(), "mcc5-shaped"), help="for `study`")
     arguments = parser.parse_args()
     python, files = sys.executable, arguments.files
+    short = files.with_name(f"{files.name}-short")
+    if not short.exists() and "agreement" in (arguments.names or ["agreement"]):
+        subprocess.run([python, SHARED / "baseline/write_mcc5_files.py", short, "--all", "--rows", "40000"], check=True)
     parts = [Path(python).with_name("pytest"), HERE / "test_parts.py", "-q", "--benchmark-columns=median"]
-    suite = {"study": [python, HERE / "study.py", files], "agreement": [python, HERE / "agreement.py", files]}
+    suite = {"study": [python, HERE / "study.py", files], "agreement": [python, HERE / "agreement.py", short]}
     for name in ("commands", "overhead", "tuning", "report", "file_scaling", "interruptions"):
         suite[name] = [python, HERE / f"{name}.py"]
     suite["parts"] = parts
