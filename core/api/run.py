@@ -182,13 +182,12 @@ def _chosen(registry: Registry, base: Any, given: Sequence[Any]) -> list[Any]:
     chosen = [registry.build(base, item) for item in given if item != "all"]
     if given and len(chosen) == len(given):
         return chosen
-    entries = [entry for entry in registry.entries(base.kind) if given or entry.default]
-    from_files = [entry for entry in entries if entry.origin in registry.files.values()]
-    for entry in entries:
+    for name in [entry.name for entry in registry.entries(base.kind) if given or entry.default]:
+        origin = registry.entry(base.kind, name).origin  # A name that is registered twice stops here.
         try:
-            chosen.append(registry.build(base, entry.name))
-        except InputError as error:
-            if entry in from_files or "registered by both" in str(error):
+            chosen.append(registry.build(base, name))
+        except InputError:
+            if origin in registry.files.values():
                 raise
     return chosen
 
