@@ -41,17 +41,17 @@ def compared(
 ) -> Chart:
     """Bars with the two splits side by side."""
     series = [Series(NAMES[split], labels, values(split)) for split in SPLITS]
-    return Chart(title, "ranking", series, x_label=score, caption=caption)
+    return Chart(title, "ranking", series, y_label=score, caption=caption)
 
 
-def ranking(title: str, x_label: str, results: Results, key: Key, table: str) -> list[Chart]:
+def ranking(title: str, measure: str, results: Results, key: Key, table: str) -> list[Chart]:
     """One of the relevance analyses under both splits, in order of their sum."""
     means = {split: {r["feature"]: r["mean"] for r in results.table((split, *key), table)} for split in SPLITS}
     names = sorted({name for found in means.values() for name in found})
     names.sort(key=lambda name: -sum(found.get(name, 0) for found in means.values()))
     series = [Series(NAMES[split], names[:20], [means[split].get(name) for name in names[:20]]) for split in SPLITS]
     caption = "The 20 leading features at most. One that a split's selection dropped has no bar there."
-    return [Chart(title, "ranking", series, x_label=x_label, caption=caption)] if names else []
+    return [Chart(title, "ranking", series, y_label=measure, caption=caption)] if names else []
 
 
 def confusion_matrix(title: str, row: Row, subset: Subset = "all", component: str | None = None) -> Heatmap:
