@@ -56,13 +56,18 @@ def same_rate(a: float, b: float) -> bool:
     return abs(a - b) <= RATE_TOLERANCE * b
 
 
+def commonest_rate(runs: Sequence[Run]) -> float:
+    """The lowest where several are as common, and 0 if no run states one."""
+    counts = Counter(run.sample_rate for run in runs if run.sample_rate)
+    return min(counts, key=lambda rate: (-counts[rate], rate), default=0.0)
+
+
 def _at_one_rate(catalogue: Catalogue) -> Catalogue:
     if not catalogue.runs:
         raise Skip(" ".join(["No runs are left.", *catalogue.notes]))
-    counts = Counter(run.sample_rate for run in catalogue.runs)
-    rate = min(counts, key=lambda rate: (-counts[rate], rate))
+    rate = commonest_rate(catalogue.runs)
     others = [run for run in catalogue.runs if not same_rate(run.sample_rate, rate)]
-    if len(counts) == 1:
+    if all(run.sample_rate == rate for run in catalogue.runs):
         return catalogue
 
     def resampled(run: Run) -> Run:

@@ -1,6 +1,5 @@
 """What shows only when runs are compared: copies, overlaps, and odd channels, rates, units, lengths and labels."""
 
-from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import partial
 from statistics import median_low
@@ -9,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from rigbench.contracts.catalogue import Run, some
-from rigbench.data.settling import cut_short, same_rate
+from rigbench.data.settling import commonest_rate, cut_short, same_rate
 from rigbench.inspection.findings import Finding
 from rigbench.inspection.overlaps import overlaps
 from rigbench.inspection.stretches import moment
@@ -70,8 +69,7 @@ def _channels(runs: Sequence[Run]) -> Iterator[Finding]:
 
 
 def _rates(runs: Sequence[Run]) -> Iterator[Finding]:
-    counts = Counter(run.sample_rate for run in runs if run.sample_rate)
-    usual = min(counts, key=lambda rate: (-counts[rate], rate), default=0.0)
+    usual = commonest_rate(runs)
     for rate, members in grouped(runs, lambda run: run.sample_rate).items():
         if not rate:
             yield Finding("sample rate", _ids(members), "stated nowhere. Give it as sample_rate_hz in a runs.csv")
