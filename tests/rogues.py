@@ -146,3 +146,11 @@ class ReportsMachine(Centroid):
 
     def describe(self):
         return {"seen": [self.seen]}
+
+
+class TellsItsCard(Centroid):
+    def needs(self):
+        return rigbench.Needs(device=True)
+
+    def describe(self):
+        return {"worker": [{"card": os.environ.get("CUDA_VISIBLE_DEVICES"), "process": os.getpid()}]}

@@ -47,7 +47,7 @@ OPTIONS = {
     "dev": _option(bool, None, "Score on runs that no test task queries, if any.", "--dev"),
     "jobs": _option(int, "N", "Workers. Default: one per core. 0 fits in this process."),
     "timeout": _option(float, "S", "Limit for one task, and for reading one run."),
-    "device": _option(str, "auto|cpu|cuda", "Where networks train."),
+    "device": _option(str, "auto|cpu|cuda|mps", "Where networks train."),
     "scheduler": _option(str, "ADDRESS", "Fit on this Dask cluster."),
     "out": _option(Path, "DIR", "The results folder."),
 }

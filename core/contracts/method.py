@@ -90,7 +90,7 @@ class Context:
     seed: int = 0
     budget: Budget = "full"
     device: str = "cpu"
-    """`cpu` or `cuda`."""
+    """`cpu`, `cuda` or `mps`."""
     promise: Promise = Promise()
     unlabelled: Batch | None = None
     pretrained: Mapping[str, np.ndarray] = field(default_factory=dict)

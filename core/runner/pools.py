@@ -7,7 +7,7 @@ import tempfile
 import threading
 import time
 import typing
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
@@ -21,7 +21,7 @@ from rigbench.runner.worker import load
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
 # Otherwise glibc hands each large tensor back to the kernel, and faults it in again at the next training step.
-_KEEP_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**30)}
+_KEEP_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**32)}
 _NO_RESTARTS = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}  # loky would take a network's training for a leak.
 _SHARE_FROM_BYTES = 2**20
 
@@ -79,10 +79,11 @@ class InProcess:
 class Processes(InProcess):
     """An executor for each worker, so that a worker's crash loses only the unit that it was running."""
 
-    def __init__(self, size: int, sources: Mapping[str, bytes]) -> None:
-        self.size, self._sources = size, sources
-        self._executors: list[Any] = [None] * size
-        self._latest: list[Future[Any] | None] = [None] * size
+    def __init__(self, environments: Sequence[dict[str, str]], sources: Mapping[str, bytes]) -> None:
+        """`environments` has each worker's own variables."""
+        self.size, self._environments, self._sources = len(environments), environments, sources
+        self._executors: list[Any] = [None] * self.size
+        self._latest: list[Future[Any] | None] = [None] * self.size
         self._folder = tempfile.mkdtemp(prefix="rigbench-")
 
     def warm(self, needs: Needs, workers: int) -> None:
@@ -121,7 +122,8 @@ class Processes(InProcess):
             with suppress(BrokenProcessPool):
                 return typing.cast(Future[Any], self._executors[lane].submit(function, *arguments))
         start = {"initializer": _start_worker, "initargs": (os.getpid(), self._folder)}
-        self._executors[lane] = ProcessPoolExecutor(1, env=_ONE_THREAD | _KEEP_MEMORY | _NO_RESTARTS, **start)
+        environment = _ONE_THREAD | _KEEP_MEMORY | _NO_RESTARTS | self._environments[lane]
+        self._executors[lane] = ProcessPoolExecutor(1, env=environment, **start)
         return typing.cast(Future[Any], self._executors[lane].submit(function, *arguments))
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
+from itertools import cycle, islice
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -26,9 +27,9 @@ from rigbench.progress import Progress
 from rigbench.registry.loading import importing
 from rigbench.registry.registry import Registry
 from rigbench.runner.assembly import assemble, failed_row
+from rigbench.runner.devices import DEVICES, gpu_slots, local_device
 from rigbench.runner.external import ExternalFits
 from rigbench.runner.fit_queue import FitQueue, PendingRow
-from rigbench.runner.hardware import local_device
 from rigbench.runner.phases import Phases
 from rigbench.runner.planning import Data, FitSpec, Plan, Planner, Tasks
 from rigbench.runner.pools import InProcess, Pool, Processes
@@ -49,7 +50,7 @@ class Execution:
     """How and where to run. Only the device can change a result."""
 
     jobs: int | None = None
-    """Worker processes: by default one per core. With 0, fits run in this process."""
+    """Worker processes: by default one per core, if any GPUs have room. With 0, fits run in this process."""
     timeout: float | None = None
     """Seconds for one task or one pretraining, and for reading one run or computing its features."""
     device: str = "auto"
@@ -62,8 +63,8 @@ class Execution:
             raise InputError(f"`jobs` must be from 0 to 1024, not {self.jobs}.")
         if self.timeout is not None and (not 0 < self.timeout < 1e9 or self.jobs == 0):
             raise InputError("`timeout` must be a number of seconds above 0, and needs 1 or more `jobs`.")
-        if self.device not in ("auto", "cpu", "cuda"):
-            raise InputError(f"The device is auto, cpu or cuda, not {self.device!r}.")
+        if self.device not in DEVICES:
+            raise InputError(f"The device is auto, cpu, cuda or mps, not {self.device!r}.")
 
 
 class Runner:
@@ -132,7 +133,7 @@ class Runner:
         datasets = [self._build(Dataset, job.dataset) for job in jobs]
         protocols = [self._build(Protocol, job.protocol) for job in jobs]
         methods = [self._build(Method, job.method) for job in jobs]
-        if self.execution.device == "cuda":
+        if self.execution.device != "auto":
             self._device()  # Raises at once if there is no GPU.
         folder = ResultsFolder(self.execution.out) if self.execution.out else None
         try:
@@ -192,8 +193,8 @@ class Runner:
                     keep(plan, assemble(plan, fits, cached=True))
         if busy := [fits for fits in queues.values() if fits.queue]:
             specs = [fits.fit_spec for fits in busy]
-            pool = self._open_pool(specs)
-            pool.warm(self._early_imports([spec.method for spec in specs]), sum(len(fits.queue) for fits in busy))
+            pool = self._open_pool(specs, needs := self._early_needs([spec.method for spec in specs]))
+            pool.warm(needs, sum(len(fits.queue) for fits in busy))
             Phases(busy, pool, self.execution.jobs, self.execution.timeout, finish, progress).run(on_first is not None)
         return rows
 
@@ -201,7 +202,8 @@ class Runner:
         def warm() -> None:
             """New files almost always need new fits, so the workers start their imports while the files are read."""
             if methods and not self.execution.scheduler:
-                self._open_pool([]).warm(self._early_imports(methods), EARLY_WORKERS)
+                needs = self._early_needs(methods)
+                self._open_pool([], needs).warm(needs, EARLY_WORKERS)
 
         if dataset not in self._data:
             with importing(self._fingerprints.sources):
@@ -212,14 +214,15 @@ class Runner:
     def _data_and_protocol(self, job: Job) -> tuple[Data, Protocol]:
         return self._measure(self._build(Dataset, job.dataset)), self._build(Protocol, job.protocol)
 
-    def _early_imports(self, methods: Sequence[Method]) -> Needs:
-        """The first method's libraries. A user's own modules wait until their source is hashed."""
+    def _early_needs(self, methods: Sequence[Method]) -> Needs:
+        """The first method's libraries, and whether any uses the device. A user's modules load once hashed."""
         try:
             needs = [method.needs() for method in methods]
         except Exception:
             return Needs()  # Planning reports it, on the method's own rows.
         packages = tuple(name for name in needs[0].packages if self._fingerprints.is_library(name.partition(".")[0]))
-        return Needs(packages=packages, unused=tuple(set.intersection(*(set(need.unused) for need in needs))))
+        unused = tuple(set.intersection(*(set(need.unused) for need in needs)))
+        return Needs(packages=packages, unused=unused, device=any(need.device for need in needs))
 
     def _build(self, base: type[P], spec: Any) -> P:
         name = (base, spec if isinstance(spec, str | Plugin) else repr(spec))
@@ -227,15 +230,19 @@ class Runner:
             self._built[name] = self.registry.build(base, spec)
         return cast(P, self._built[name])
 
-    def _open_pool(self, specs: Sequence[FitSpec]) -> Pool:
+    def _open_pool(self, specs: Sequence[FitSpec], needs: Needs) -> Pool:
         if self._pool is None:
             jobs = self.execution.jobs
             if self.execution.scheduler:
                 from rigbench.runner.cluster import Cluster
 
                 self._pool = Cluster(self.execution.scheduler, self._worker_code(specs), self._fingerprints.sources)
+            elif jobs == 0:
+                self._pool = InProcess()
             else:
-                self._pool = InProcess() if jobs == 0 else Processes(jobs or cores(), self._fingerprints.sources)
+                slots = gpu_slots(self._device()) if needs.device else []
+                size = jobs or min(cores(), len(slots) or cores())
+                self._pool = Processes(list(islice(cycle(slots or [{}]), size)), self._fingerprints.sources)
         return self._pool
 
     def _worker_code(self, specs: Sequence[FitSpec]) -> list[Code | None]:
@@ -246,7 +253,7 @@ class Runner:
 
     def _device(self) -> str:
         if self.execution.scheduler:
-            return "cuda" if self.execution.device == "cuda" else "cpu"
+            return "cpu" if self.execution.device == "auto" else self.execution.device
         return local_device(self.execution.device)
 
     def _log_once(self, level: int, message: str) -> None:

@@ -120,7 +120,7 @@ def pretrain(
     batches = {role: shared.table.labelled(x, indices, shared.table.classes(indices)) for role, indices in rows.items()}
     try:
         with isolated(shared.packages), _deadline(shared.timeout):
-            seed_generators(shared.context.seed)
+            seed_generators(shared.context)
             pretrainer = copy.deepcopy(pretrainer)
             if only_estimate:
                 return {}, pretrainer.estimate(batches["source"], shared.context)
@@ -179,7 +179,7 @@ def _fit(
         method.context = context
         return method
 
-    seed_generators(first.seed)
+    seed_generators(context)
     method = new_method()
     started = time.perf_counter()
     method.fit(support, validation)
@@ -248,12 +248,13 @@ def _check_independence(predict: Callable[[Batch], Probabilities], query: Batch,
             )
 
 
-def seed_generators(seed: int) -> None:
+def seed_generators(context: Context) -> None:
     """A method that draws from a global generator still gives the same result on any worker."""
-    random.seed(seed)
-    np.random.seed(seed)
+    random.seed(context.seed)
+    np.random.seed(context.seed)
     if torch := sys.modules.get("torch"):
-        torch.default_generator.manual_seed(seed)
+        # torch.manual_seed covers the GPUs too, and is slow beside a small fit.
+        (torch.default_generator if context.device == "cpu" else torch).manual_seed(context.seed)
 
 
 @contextmanager

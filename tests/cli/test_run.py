@@ -86,7 +86,7 @@ def test_what_was_changed_to_fit_the_data_is_printed(run):
         ("-m centroid --window 0", "from 1 up"),
         ("-m centroid --channels z", "Unknown channel"),
         ("-m centroid --out fake_plugins.py", "Choose another --out"),
-        ("-m centroid --device tpu", "auto, cpu or cuda"),
+        ("-m centroid --device tpu", "auto, cpu, cuda or mps"),
     ],
 )
 def test_bad_input_exits_with_2_and_names_the_cause(run, arguments, message):

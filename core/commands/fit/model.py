@@ -37,7 +37,7 @@ class Model:
             self._unfitted, self.method = spec.method, copy.deepcopy(spec.method)
             self.method.context = replace(spec.context, seed=job.draw.seeds[0])
             with isolated(spec.needs.packages):
-                seed_generators(self.method.context.seed)
+                seed_generators(self.method.context)
                 self.method.fit(support, None)
         except Skip as reason:
             raise InputError(f"The method cannot be fitted on this dataset. {reason}") from None
