@@ -17,7 +17,7 @@ from rigbench.plugins.shared import mcc5
 
 pytest.importorskip("torch")
 
-from rigbench.plugins.methods.maml.adaptation import group_norm
+from rigbench.plugins.methods.maml.second_order import layer_types
 from rigbench.plugins.shared.networks import training
 from rigbench.plugins.shared.networks.backbone import Backbone
 
@@ -65,7 +65,7 @@ def pretrainings(monkeypatch):
         return train
 
     monkeypatch.setattr(Encoder, "train", spy(Backbone(3)))
-    monkeypatch.setattr(MetaTrainer, "train", spy(Backbone(3, group_norm)))
+    monkeypatch.setattr(MetaTrainer, "train", spy(Backbone(3, layer_types("cpu"))))
     for pretrainer in (Encoder, MetaTrainer):
         monkeypatch.setattr(pretrainer, "estimate", lambda *_: 0.0)
     return calls
@@ -117,7 +117,7 @@ def test_every_network_runs_with_ways_and_no_validation_classes(dataset):
 @pytest.mark.parametrize("name", ["rpn", "maml", "anil"])
 def test_a_pretrained_network_embeds_each_window(name):
     support = replace(batch(runs=1, windows=2), x=np.random.default_rng(0).normal(size=(8, 1, 64)).astype("f"))
-    backbone = Backbone(1) if name == "rpn" else Backbone(1, group_norm)
+    backbone = Backbone(1) if name == "rpn" else Backbone(1, layer_types("cpu"))
     embedding = fitted(name, support, pretrained=training.weights(backbone)).embed(support)
     assert np.unique(embedding, axis=0).shape == (8, 128)
 

@@ -58,14 +58,14 @@ class Maml(RawMethod):
             self._embedder = partial(learner.embed, adapted)
 
     def predict_proba(self, query: Batch) -> np.ndarray:
-        return self._outputs(self._classifier, query).softmax(dim=1).cpu().numpy()
+        return self._outputs(self._classifier, query).softmax(dim=1).numpy()
 
     def embed(self, batch: Batch) -> np.ndarray:
-        return self._outputs(self._embedder, batch).cpu().numpy()
+        return self._outputs(self._embedder, batch).numpy()
 
     def _outputs(self, function: Callable[["Tensor"], "Tensor"], batch: Batch) -> "Tensor":
         from rigbench.plugins.shared.networks import training
         from rigbench.plugins.shared.networks.backbone import standardised
 
         with training.repeatable(self.context.seed, self.context.device):
-            return training.outputs(function, standardised(batch.x, self.context.device)).double()
+            return training.outputs(function, standardised(batch.x, self.context.device)).cpu().double()

@@ -40,10 +40,11 @@ class MetaTrainer(Pretrainer):
 
     def learner(self, channels: int, device: str) -> "Learner":
         """With new, random weights."""
-        from rigbench.plugins.methods.maml.adaptation import Learner, group_norm
+        from rigbench.plugins.methods.maml.adaptation import Learner
+        from rigbench.plugins.methods.maml.second_order import layer_types
         from rigbench.plugins.shared.networks.backbone import Backbone
 
-        backbone = Backbone(channels, group_norm).to(device)
+        backbone = Backbone(channels, layer_types(device)).to(device)
         return Learner(backbone, self.whole, self.inner_steps, self.inner_rate, self.standardise)
 
     def train(self, source: Batch, validation: Batch | None, context: Context, checkpoint: Checkpoint) -> Arrays:
@@ -90,10 +91,10 @@ class MetaTrainer(Pretrainer):
         samples_per_run = (
             min(QUICK_SAMPLES, samples) if context.budget == "quick" else samples * np.bincount(source.run).mean()
         )
-        # In forward and backward passes. A Hessian-vector product costs about three, and a forward pass a quarter.
-        adapting = self.shots * (self.inner_steps if self.whole else 0.25)
-        training = self.shots + QUERY_RUNS + (4 * adapting if self.whole else 0)
-        validating = adapting + (self.shots + QUERY_RUNS) / 4
+        # In forward and backward passes. A step's second derivative costs 2.3 of them, and a forward pass a third.
+        adapting = self.shots * (self.inner_steps - 1 if self.whole else 1 / 3)
+        training = self.shots + QUERY_RUNS + (3.3 * adapting if self.whole else 0)
+        validating = adapting + (self.shots + QUERY_RUNS) / 3
         passes_per_epoch = (
             episodes * WAYS * training + VALIDATION_EPISODES[context.budget] * VALIDATION_WAYS * validating
         )

@@ -84,7 +84,7 @@ def embed(batch: Batch, context: Context) -> np.ndarray:
     with training.repeatable(context.seed, context.device):
         backbone = Backbone(batch.x.shape[1]).to(context.device).eval()
         training.load_weights(backbone, context.pretrained)
-        return normalize(training.outputs(backbone, standardised(batch.x, context.device)).double()).cpu().numpy()
+        return normalize(training.outputs(backbone, standardised(batch.x, context.device)).cpu().double()).numpy()
 
 
 def pretraining_network(channels: int, labels: int) -> "nn.Sequential":

@@ -2,24 +2,39 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from rigbench.plugins.shared.networks.layers import AsImage, Convolution, MaxPool, MeanOverTime
 from rigbench.plugins.shared.networks.training import repeatable
 
 WIDTH = 128
 
 
+@dataclass(frozen=True)
+class LayerTypes:
+    convolution: type[Convolution] = Convolution
+    norm: Callable[[int], nn.Module] = nn.BatchNorm2d
+    relu: type[nn.ReLU] = nn.ReLU
+    pool: type[MaxPool] = MaxPool
+
+    def normalised_convolution(self, inputs: int, outputs: int, kernel: int, stride: int = 1) -> list[nn.Module]:
+        return [self.convolution(inputs, outputs, kernel, stride, padding=kernel // 2), self.norm(outputs)]
+
+
 class Block(nn.Module):
-    def __init__(self, norm: Callable[[int], nn.Module]) -> None:
+    def __init__(self, types: LayerTypes) -> None:
         super().__init__()
-        self.body = nn.Sequential(*_layer(WIDTH, WIDTH, 5, 1, norm), nn.ReLU(True), *_layer(WIDTH, WIDTH, 5, 1, norm))
+        first, second = (types.normalised_convolution(WIDTH, WIDTH, 5) for _ in range(2))
+        self.body = nn.Sequential(*first, types.relu(inplace=True), *second)
+        self.relu = types.relu(inplace=True)
 
     def forward(self, x: Tensor) -> Tensor:
-        return torch.relu_(self.body(x) + x)
+        return self.relu(self.body(x) + x)
 
 
 class Backbone(nn.Module):
@@ -28,21 +43,24 @@ class Backbone(nn.Module):
     The study gives two residual blocks and a size of 1.503 MB. This stem is chosen to match that size.
     """
 
-    def __init__(self, channels: int, norm: Callable[[int], nn.Module] = nn.BatchNorm1d) -> None:
+    def __init__(self, channels: int, types: LayerTypes | None = None) -> None:
         super().__init__()
+        types = types or LayerTypes()
         self.layers = nn.Sequential(
-            *_layer(channels, 64, 7, 2, norm),
-            nn.ReLU(True),
-            *_layer(64, WIDTH, 5, 2, norm),
+            AsImage(),
+            *types.normalised_convolution(channels, 64, 7, stride=2),
+            types.relu(inplace=True),
+            *types.normalised_convolution(64, WIDTH, 5, stride=2),
             # Pooling before the ReLU gives the same values for a quarter of the ReLU's work.
-            nn.MaxPool1d(4, ceil_mode=True),
-            nn.ReLU(),
-            Block(norm),
-            Block(norm),
+            types.pool(4, ceil_mode=True),
+            types.relu(inplace=True),
+            Block(types),
+            Block(types),
+            MeanOverTime(),
         )
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.layers(x).mean(dim=-1)
+        return self.layers(x)
 
 
 def standardised(x: np.ndarray, device: str) -> Tensor:
@@ -65,15 +83,11 @@ def cropped(x: Tensor, samples: int | None, rng: np.random.Generator) -> Tensor:
 @cache
 def seconds_per_sample(device: str) -> float:
     """The time of a forward and a backward pass on this computer, per sample of a window."""
-    clock = time.perf_counter if device == "cuda" else time.thread_time
+    clock = time.thread_time if device == "cpu" else time.perf_counter
     with repeatable(0, device):
-        network, x = Backbone(3).to(device), torch.randn(64 if device == "cuda" else 8, 3, 4096, device=device)
+        network, x = Backbone(3).to(device), torch.randn(8 if device == "cpu" else 64, 3, 4096, device=device)
         for _ in range(2):  # The first pass is a warm-up.
             started = clock()
             network(x).sum().backward()
             x.sum().item()  # Waits for a GPU to finish.
     return (clock() - started) / x[:, 0].numel()
-
-
-def _layer(inputs: int, outputs: int, kernel: int, stride: int, norm: Callable[[int], nn.Module]) -> list[nn.Module]:
-    return [nn.Conv1d(inputs, outputs, kernel, stride, padding=kernel // 2), norm(outputs)]
