@@ -9,7 +9,7 @@ from rigbench import InputError, Method
 torch = pytest.importorskip("torch")
 nn = torch.nn
 
-from rigbench.plugins.shared.networks import segments  # noqa: E402
+from rigbench.plugins.shared.networks import layers, segments  # noqa: E402
 
 
 def built(spec, channels=1, samples=2048, classes=10):
@@ -27,8 +27,8 @@ def test_wide_kernel_networks_have_the_published_layer_sizes_on_2048_samples(nam
     x, sizes = torch.zeros(2, 1, 2048), []
     for layer in built(name):
         x = layer(x)
-        if isinstance(layer, nn.MaxPool1d | nn.Linear):
-            sizes.append(tuple(x.shape[1:]))
+        if isinstance(layer, nn.MaxPool2d | nn.Linear):
+            sizes.append(tuple(x[0].squeeze().shape))
     assert sizes == [*pooled, (100,), (10,)]
 
 
@@ -47,9 +47,20 @@ def test_a_backbone_takes_any_window_length(name):
         assert logits.isfinite().all()
 
 
+@pytest.mark.parametrize(
+    ("kernel", "stride", "padding"), [(64, 16, 24), (63, 16, 31), (63, 1, 31), (7, 2, 3), (5, 8, 0)]
+)
+def test_a_wide_convolution_gives_the_sums_of_a_plain_one(kernel, stride, padding):
+    layer = layers.WideConvolution(3, 4, kernel, stride, padding).double()
+    for samples in (64, 77, 1024):
+        x = torch.randn(2, 3, samples, dtype=torch.float64)
+        expected = nn.functional.conv1d(x, layer.weight, layer.bias, stride, padding)
+        torch.testing.assert_close(layer(x)[:, :, 0], expected)
+
+
 def test_ticnn_drops_a_changing_share_of_its_kernels_only_in_training():
     torch.manual_seed(0)
-    first, x = built("ticnn")[1], torch.randn(1, 1, 256)
+    first, x = built("ticnn")[0], torch.randn(1, 1, 256)
 
     def dropped():
         return (torch.autograd.grad(first(x).sum(), first.weight)[0] == 0).float().mean().item()
@@ -65,7 +76,7 @@ def test_the_spectrogram_is_scipys():
 
     x = np.random.default_rng(0).normal(size=(1, 1, 2048))
     density = spectrogram(x, window="hann", nperseg=512, noverlap=256, detrend=False, mode="magnitude")[2]
-    ours = built("stft-cnn")[0](torch.tensor(x, dtype=torch.float32)).exp() - 1e-3
+    ours = built("stft-cnn")[0].eval()(torch.tensor(x, dtype=torch.float32)).exp() - 1e-3
     np.testing.assert_allclose(ours[0, 0].T, density[0, 0, :256], atol=1e-4)
 
 

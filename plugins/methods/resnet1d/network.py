@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from rigbench.plugins.shared.networks.layers import Convolution, MaxPool, MeanOverTime, WideConvolution
+
 
 class ResidualBlock(nn.Module):
     """Two convolutions and a shortcut. A block that widens its input also halves its length."""
@@ -19,11 +21,12 @@ class ResidualBlock(nn.Module):
 
 def resnet18(channels: int, width: int, stride: int, classes: int) -> nn.Sequential:
     widths = [width * 2**stage for stage in range(4) for _ in range(2)]
-    stem = [_layer(channels, width, 4 * stride - 1, stride), nn.MaxPool1d(3, stride=2, padding=1), nn.ReLU()]
+    first = WideConvolution(channels, width, 4 * stride - 1, stride, padding=2 * stride - 1, bias=False)
+    stem = [first, nn.BatchNorm2d(width), MaxPool(3, stride=2, padding=1), nn.ReLU()]
     blocks = [ResidualBlock(inputs, outputs) for inputs, outputs in zip([width, *widths], widths, strict=False)]
-    return nn.Sequential(*stem, *blocks, nn.AdaptiveAvgPool1d(1), nn.Flatten(), nn.Linear(widths[-1], classes))
+    return nn.Sequential(*stem, *blocks, MeanOverTime(), nn.Linear(widths[-1], classes))
 
 
 def _layer(inputs: int, outputs: int, kernel: int, stride: int) -> nn.Module:
-    convolution = nn.Conv1d(inputs, outputs, kernel, stride, padding=kernel // 2, bias=False)
-    return nn.Sequential(convolution, nn.BatchNorm1d(outputs))
+    convolution = Convolution(inputs, outputs, kernel, stride, padding=kernel // 2, bias=False)
+    return nn.Sequential(convolution, nn.BatchNorm2d(outputs))

@@ -10,29 +10,31 @@ FLOOR = 1e-3
 
 
 class LogSpectrogram(nn.Module):
-    """(windows, channels, samples) to (windows, channels, frames, frame // 2), with Hann frames."""
+    """(windows, channels, samples) to (windows, channels, frames, frame // 2), with Hann frames. It is normalised."""
 
     taper: Tensor
 
-    def __init__(self, frame: int) -> None:
+    def __init__(self, channels: int, frame: int) -> None:
         super().__init__()
         taper = torch.hann_window(frame)
         self.register_buffer("taper", taper / taper.norm())
+        self.norm = nn.BatchNorm2d(channels, affine=False)
 
     def forward(self, x: Tensor) -> Tensor:
         frame = len(self.taper)
         frames = nn.functional.pad(x, (0, max(0, frame - x.shape[-1]))).unfold(-1, frame, frame // 2)
         magnitudes = torch.fft.rfft(frames * self.taper)[..., : frame // 2].abs()
-        return (magnitudes + FLOOR).log().contiguous(memory_format=torch.channels_last)
+        return self.norm((magnitudes + FLOOR).log())
 
 
 def spectrogram_network(channels: int, classes: int, frame: int, width: int) -> nn.Sequential:
     """The last pooling is over time alone, since the frequency of a pattern tells which fault it is."""
-    layers: list[nn.Module] = [LogSpectrogram(frame), nn.BatchNorm2d(channels, affine=False)]
+    layers: list[nn.Module] = [LogSpectrogram(channels, frame)]
     widths = [width * 2**stage for stage in range(4)]
     for inputs, outputs in zip([channels, *widths], widths, strict=False):
         convolution = nn.Conv2d(inputs, outputs, 3, padding=1, bias=False)
         layers += [convolution, nn.BatchNorm2d(outputs), nn.MaxPool2d(2, ceil_mode=True), nn.ReLU()]
     bands = math.ceil(frame // 2 / 2 ** len(widths))
     head = [nn.Linear(widths[-1] * bands, 128), nn.ReLU(), nn.Linear(128, classes)]
-    return nn.Sequential(*layers, nn.AdaptiveAvgPool2d((1, bands)), nn.Flatten(), *head)
+    network = nn.Sequential(*layers, nn.AdaptiveAvgPool2d((1, bands)), nn.Flatten(), *head)
+    return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]

@@ -3,8 +3,10 @@
 import torch
 from torch import Tensor, nn
 
+from rigbench.plugins.shared.networks.layers import WideConvolution
 
-class KernelDropoutConv(nn.Conv1d):
+
+class KernelDropoutConv(WideConvolution):
     """Wide kernels whose weights are dropped in training, at a rate that each step draws from `low` to `high`."""
 
     def __init__(self, channels: int, low: float, high: float) -> None:
@@ -15,4 +17,4 @@ class KernelDropoutConv(nn.Conv1d):
         weight = self.weight
         if self.training:
             weight = nn.functional.dropout(weight, self.low + (self.high - self.low) * torch.rand(()).item())
-        return nn.functional.conv1d(input, weight, self.bias, self.stride, self.padding)
+        return self.convolve(input, weight)

@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from rigbench.plugins.shared.networks.layers import WideConvolution
+
 
 class PatchTransformer(nn.Module):
     """A convolution that is pooled into tokens, learned positions, pre-norm encoder blocks, and the tokens' mean."""
@@ -13,8 +15,8 @@ class PatchTransformer(nn.Module):
         super().__init__()
         # A linear map of a patch changes with the signal's phase. The maximum over several positions does not.
         stride = min(max(1, samples // (16 * tokens)), 16)
-        convolution = nn.Conv1d(channels, width, 63, stride, padding=31, bias=False)
-        self.patches = nn.Sequential(convolution, nn.AdaptiveMaxPool1d(tokens), nn.BatchNorm1d(width))
+        convolution = WideConvolution(channels, width, 63, stride, padding=31, bias=False)
+        self.patches = nn.Sequential(convolution, nn.AdaptiveMaxPool2d((1, tokens)), nn.BatchNorm2d(width))
         self.positions = nn.Parameter(0.02 * torch.randn(tokens, width))
         blocks = [
             nn.TransformerEncoderLayer(width, heads, 4 * width, 0.0, "gelu", batch_first=True, norm_first=True)
@@ -24,5 +26,5 @@ class PatchTransformer(nn.Module):
         self.head = nn.Linear(width, classes)
 
     def forward(self, x: Tensor) -> Tensor:
-        tokens = self.patches(x).transpose(1, 2) + self.positions
+        tokens = self.patches(x).permute(0, 2, 3, 1).squeeze(1) + self.positions
         return self.head(self.encoder(tokens).mean(dim=1))

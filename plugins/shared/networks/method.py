@@ -165,7 +165,7 @@ class NetworkMethod(RawMethod):
         from rigbench.plugins.shared.networks.training import repeatable
 
         with repeatable(self.context.seed, self.context.device):
-            return self._window_outputs(self.network, self.inputs(query)).double().softmax(dim=1).cpu().numpy()
+            return self._window_outputs(self.network, self.inputs(query)).cpu().double().softmax(dim=1).numpy()
 
     def embed(self, batch: Batch) -> np.ndarray:
         from rigbench.plugins.shared.networks.embedding import recorded_embeddings
@@ -179,7 +179,7 @@ class NetworkMethod(RawMethod):
             repeatable(self.context.seed, self.context.device),
             recorded_embeddings(self.network, self.output_layer(self.network)) as embeddings,
         ):
-            return self._window_outputs(embedding, self.inputs(batch)).double().cpu().numpy()
+            return self._window_outputs(embedding, self.inputs(batch)).cpu().double().numpy()
 
     def describe(self) -> Tables:
         parameters = sum(parameter.numel() for parameter in self.network.parameters())
@@ -225,7 +225,7 @@ class NetworkMethod(RawMethod):
                 self.progress, self.domains = (epoch + index / len(batches)) / epochs, domains[rows]
                 for group, rate in zip(optimiser.param_groups, rates, strict=True):
                     group["lr"] = rate * self.learning_rate_factor(self.progress)
-                batch_x, batch_y = self.training_inputs(x[rows], rng), y[rows]
+                batch_x, batch_y = self.training_inputs(x.index_select(0, rows), rng), y[rows]
                 with meter.counting(self.network, batch_x, batch_y):
                     loss = objective.batch_loss(self, batch_x, batch_y, rng)
                 loss.backward()

@@ -11,10 +11,11 @@ def random_segments(x: Tensor, length: int | None, rng: np.random.Generator) -> 
     """One segment of each window. It starts anywhere and wraps around, so all samples are used equally often."""
     if length is None:
         return x
-    count, channels, samples = x.shape
-    starts = torch.from_numpy(rng.integers(samples, size=(count, 1, 1))).to(x.device)
-    positions = (starts + torch.arange(min(length, samples), device=x.device)) % samples
-    return x.gather(2, positions.expand(-1, channels, -1))
+    count, _, samples = x.shape
+    length = min(length, samples)
+    starts = torch.from_numpy(rng.integers(samples, size=count)).to(x.device)
+    every_segment = torch.cat([x, x[..., :length]], dim=2).unfold(2, length, 1)
+    return every_segment[torch.arange(count, device=x.device), :, starts]
 
 
 def covering_segments(x: Tensor, length: int | None) -> list[Tensor]:

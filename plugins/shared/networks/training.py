@@ -50,10 +50,10 @@ class Meter:
 def repeatable(seed: int, device: str) -> Iterator[None]:
     """One thread, deterministic kernels and seeded generators, all restored afterwards."""
     threads = torch.get_num_threads()
-    gpus = list(range(torch.cuda.device_count())) if device == "cuda" else []
+    generators = torch.random.fork_rng(devices=[]) if device == "cpu" else torch.random.fork_rng(device_type=device)
     # TF32 is off, since its rounding would let a window's output vary with the size of its batch.
     kernels = torch.backends.cudnn.flags(enabled=True, benchmark=False, deterministic=True, allow_tf32=False)
-    with torch.random.fork_rng(devices=gpus), kernels:
+    with generators, kernels:
         torch.set_num_threads(1)
         torch.manual_seed(seed)
         try:
@@ -133,7 +133,7 @@ def update_batch_norm(
 
 def outputs(network: Callable[[Tensor], Tensor], x: Tensor) -> Tensor:
     """`network(x)` with no gradients, in bounded memory."""
-    size = max(1, CHUNK_VALUES * (8 if x.is_cuda else 1) // x[0].numel())
+    size = max(1, CHUNK_VALUES * (1 if x.is_cpu else 8) // x[0].numel())
     with torch.no_grad():
         return torch.cat([network(chunk) for chunk in x.split(size)])
 
