@@ -44,6 +44,7 @@ def application(only: str | None = None) -> typer.Typer:
 def main(arguments: list[str] | None = None) -> None:
     """Exits with 0 when done, 1 if a row failed, and 2 on bad input or if nothing could run."""
     if arguments is None:
+        os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")  # Else SciPy's idle threads spin, and slow the workers.
         atexit.register(gc.freeze)  # Searching the libraries for garbage at exit would take a quarter of a second.
         arguments = expand_wildcards(sys.argv[1:]) if sys.platform == "win32" else sys.argv[1:]
     if isinstance(sys.stdout, io.TextIOWrapper):

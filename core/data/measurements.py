@@ -29,14 +29,16 @@ class Measurements:
         catalogue: Catalogue,
         fingerprints: Fingerprints,
         threads: int | None = None,
-        before_reading: Callable[[], None] = lambda: None,
+        on_new_files: Callable[[], None] = lambda: None,
         timeout: float | None = None,
     ) -> None:
         self._dataset, self._catalogue = dataset, catalogue
-        self._threads, self._before_reading, self._timeout = threads, before_reading, timeout
+        self._threads, self._timeout = threads, timeout
         self.runs = sorted(catalogue.runs, key=lambda run: run.id)
         paths = [str(value.absolute()) for value in dataset.parameters().values() if isinstance(value, Path)]
         self.hashes = FileHashes(digest(paths))
+        if not all(self.hashes.get(file) for run in self.runs for file in run.files):
+            on_new_files()
         self._reader, search = fingerprints.key(dataset, paths=False), fingerprints.modules(__name__)
         key = digest(self._reader, search.digest, paths) if self._reader and search else None
         self._slots = {name: slot("files", key and f"{key}-{name}") for name in ("extents", "sketches", "overlaps")}
@@ -88,8 +90,6 @@ class Measurements:
     def _read(self, runs: Sequence[Run], sketched: bool) -> None:
         if not runs:
             return
-        if any(run.files for run in runs):
-            self._before_reading()
         extents, sketches = self._extents, self._sketches if sketched else {}
 
         def measure(run: Run) -> tuple[Extent, Sketch | None]:

@@ -25,7 +25,7 @@ def measured(
     dataset: Dataset,
     fingerprints: Fingerprints | None = None,
     threads: int | None = None,
-    before_reading: Callable[[], None] = lambda: None,
+    on_new_files: Callable[[], None] = lambda: None,
     timeout: float | None = None,
 ) -> Catalogue:
     """The dataset's catalogue, sorted, with one run for each recording, and its sample rate, length and identity."""
@@ -33,7 +33,7 @@ def measured(
     catalogue = within(timeout, f"Listing the runs of {dataset.name}", dataset.catalogue)
     _check(catalogue, dataset.name)
     catalogue = with_machines(catalogue)
-    measurements = Measurements(dataset, catalogue, fingerprints, threads, before_reading, timeout)
+    measurements = Measurements(dataset, catalogue, fingerprints, threads, on_new_files, timeout)
     runs, extents, code = measurements.runs, measurements.extents(), fingerprints.code(dataset)
     runs_per_file = Counter(run.files for run in runs)
     plugin_code = {name: content for name, content in (code.sources if code else {}).items() if not is_core(name)}
