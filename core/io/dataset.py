@@ -154,7 +154,10 @@ class FileDataset(Dataset):
 
     def load(self, run: Run) -> Recording:
         file_version, recording = version(run), self._load_run(run)
-        self._window_cache.keep(file_version, recording)
+        x = recording.values
+        self._window_cache.keep(
+            file_version, recording.channels, x.shape[1], lambda spans: (x[:, start:stop] for start, stop in spans)
+        )
         return recording
 
     def _load_run(self, run: Run) -> Recording:

@@ -63,6 +63,7 @@ class Mcc5Gearbox(Mcc5Files):
     channels: ClassVar[tuple[Channel, ...]] = CHANNELS
     components: ClassVar[dict[str, str]] = COMPONENTS
     columns: ClassVar[tuple[str, ...]] = tuple(channel.name for channel in CHANNELS)
+    default_channels: ClassVar[tuple[str, ...]] = columns[-3:]
     full_length: ClassVar[int] = 59 * 12_800  # Some files fall just short of 60 s.
 
     def catalogue(self) -> Catalogue:
@@ -70,7 +71,7 @@ class Mcc5Gearbox(Mcc5Files):
         notes = catalogue.notes
         if len(catalogue.runs) != 240:
             notes += (f"{len(catalogue.runs)} of the 240 published runs.",)
-        return replace(catalogue, default_channels=self.columns[-3:], tacho="speed", notes=notes)
+        return replace(catalogue, default_channels=self.default_channels, tacho="speed", notes=notes)
 
     def run(self, named: NamedFile) -> Run:
         file, parts = named

@@ -37,6 +37,7 @@ class Mcc5Motor(Mcc5Files):
     channels: ClassVar[tuple[Channel, ...]] = mcc5.CHANNELS
     components: ClassVar[dict[str, str]] = mcc5.COMPONENT_FAULTS
     columns: ClassVar[tuple[str, ...]] = ("time", *(channel.name for channel in mcc5.CHANNELS))
+    default_channels: ClassVar[tuple[str, ...]] = mcc5.DEFAULT_CHANNELS
     full_length: ClassVar[int] = mcc5.SAMPLES
 
     @classmethod
@@ -58,7 +59,7 @@ class Mcc5Motor(Mcc5Files):
         if not folds:
             notes.append("The study's folds need all nine compound faults, so all classes form one fold.")
         return replace(
-            catalogue, default_channels=mcc5.DEFAULT_CHANNELS, folds=folds, tacho=mcc5.TACHO, notes=(*notes,)
+            catalogue, default_channels=self.default_channels, folds=folds, tacho=mcc5.TACHO, notes=(*notes,)
         )
 
     def run(self, named: NamedFile) -> Run:

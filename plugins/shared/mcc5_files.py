@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import ClassVar
 
 import numpy as np
@@ -12,6 +12,7 @@ from rigbench.contracts.dataset import Extent, Signal
 from rigbench.contracts.errors import InputError
 from rigbench.contracts.files import File
 from rigbench.io.csv_rows import Content, CutShort, Irregular, Rows
+from rigbench.io.window_cache import WindowCache, version
 from rigbench.plugins.shared.mcc5 import SAMPLE_RATE
 from rigbench.plugins.shared.named_files import DOWNLOAD_AGAIN, NamedFiles
 
@@ -30,6 +31,7 @@ class Mcc5Files(NamedFiles):
     distinct_runs: ClassVar[bool] = True
     columns: ClassVar[tuple[str, ...]]
     """All of a file's columns."""
+    default_channels: ClassVar[tuple[str, ...]]
     full_length: ClassVar[int]
     """The fewest rows of a published file."""
 
@@ -43,6 +45,17 @@ class Mcc5Files(NamedFiles):
 
     def measure(self, run: Run) -> Extent:
         (file,) = run.files
+        if not file.member:
+            return self._extent(file)
+        # Inflating is most of the cost of a zipped file, so the usual windows are kept while it is open.
+        file_version, channels = version(run), self.default_channels
+        with file.mapped():
+            extent = self._extent(file)
+            with suppress(InputError):  # A damaged row matters only if it is asked for.
+                self._window_cache.keep(file_version, channels, extent.samples, partial(self.read, run, channels))
+        return extent
+
+    def _extent(self, file: File) -> Extent:
         length = self._length(file)
         if length < self.full_length and (longer := self._longer_than(file)):
             cause = (
@@ -59,9 +72,11 @@ class Mcc5Files(NamedFiles):
     def load(self, run: Run) -> Signal:
         names = tuple(channel.name for channel in self.channels)
         with run.files[0].mapped():  # Keeps a zipped file inflated.
-            return Signal(self.read(run, names, [(0, self.measure(run).samples)])[0], names, SAMPLE_RATE)
+            return Signal(self.read(run, names, [(0, self._extent(run.files[0]).samples)])[0], names, SAMPLE_RATE)
 
     def read(self, run: Run, channels: Sequence[str], spans: Sequence[Span]) -> list[np.ndarray]:
+        if cached := self._window_cache.get(version(run), channels, spans):
+            return cached
         torque = self.normalise and "torque" in channels
         phases = self.normalise and not set(PHASES[1:]).isdisjoint(channels)
         names = list(dict.fromkeys([*channels, *(PHASES if phases else ())]))
@@ -116,6 +131,10 @@ class Mcc5Files(NamedFiles):
         if isinstance(irregular, CutShort):
             raise InputError(f"{file} is truncated: it ends in the middle of a row. {DOWNLOAD_AGAIN}") from None
         return self.parse_all(file)
+
+    @cached_property
+    def _window_cache(self) -> WindowCache:
+        return WindowCache(self.windowing, max_bytes=2**28)  # Room for all 288 runs of the motor.
 
     @cached_property
     def _lengths(self) -> dict[File, int]:

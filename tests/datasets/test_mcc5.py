@@ -180,6 +180,28 @@ def test_zips_and_folders_at_any_depth_are_one_dataset_with_each_run_once(tmp_pa
     assert_windows(dataset, health, ["vibration_y"], table(seed=1)[:, [4]])
 
 
+@pytest.mark.parametrize(("cls", "name"), [(Mcc5Motor, BEND), (Mcc5Gearbox, Mcc5Gearbox.example)])
+def test_a_zipped_file_is_inflated_once_for_its_default_windows(tmp_path, monkeypatch, cls, name):
+    def write(seed):
+        values = table(5000, seed)[:, -len(cls.columns) :]
+        header = ",".join(cls.columns) + "\n" if cls is Mcc5Gearbox else ""
+        with zipfile.ZipFile(tmp_path / "runs.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr(name, header + text(values))
+        return values[:, [cls.columns.index(channel) for channel in cls.default_channels]].T
+
+    expected, inflated, read = write(0), [], zipfile.ZipFile.read
+    monkeypatch.setattr(zipfile.ZipFile, "read", lambda *arguments: inflated.append(1) or read(*arguments))
+    catalogue = measured(dataset := cls(path=tmp_path))
+    run, spans = catalogue.run(name), catalogue.spans(catalogue.run(name))
+    windows = dataset.read(run, catalogue.default_channels, spans)
+    np.testing.assert_array_equal(windows, [expected[:, start:stop] for start, stop in spans])
+    assert len(inflated) == 1
+
+    changed = write(1)
+    windows = dataset.read(run, catalogue.default_channels, spans)
+    np.testing.assert_array_equal(windows, [changed[:, start:stop] for start, stop in spans])
+
+
 def test_every_published_name_is_understood_and_no_set_of_zzus_is(shared, tmp_path):
     for listing in ("mcc5-motor", "zzu-mcc5"):
         for name in (shared / "formats" / f"{listing}-filenames.txt").read_text().splitlines():
