@@ -8,11 +8,11 @@ from rigbench.contracts.catalogue import Run
 from rigbench.hashing import digest
 
 
-def with_noise(run: Run, channels: Sequence[str], clean: str | None, snr_db: float, values: np.ndarray) -> np.ndarray:
-    """`values`, (channels, samples), with noise `snr_db` under each channel's variance, but for the channel `clean`."""
-    noisy = values.astype(np.float64)
-    for name, row in zip(channels, noisy, strict=True):
+def white_noise(run: Run, channels: Sequence[str], clean: str | None, values: np.ndarray) -> np.ndarray:
+    """Noise with the variance of each channel of `values`, (channels, samples). The channel `clean` gets none."""
+    noise = np.zeros(values.shape)
+    for name, row, noise_row in zip(channels, values, noise, strict=True):
         if name != clean:
-            rng = np.random.default_rng(int(digest(run.identity, name), 16))
-            row += rng.standard_normal(len(row)) * np.nanstd(row) * 10 ** (-snr_db / 20)
-    return noisy
+            np.random.default_rng(int(digest(run.identity, name), 16)).standard_normal(out=noise_row)
+            noise_row *= np.nanstd(row.astype(np.float64))
+    return noise

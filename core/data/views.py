@@ -15,7 +15,7 @@ from rigbench.contracts.machine import MACHINE_FACTS
 from rigbench.contracts.protocol import Grant
 from rigbench.data.harmonise import same_rate
 from rigbench.data.joining import read_spans
-from rigbench.data.noise import with_noise
+from rigbench.data.noise import white_noise
 from rigbench.data.resolved_view import ResolvedView, at_rate
 from rigbench.data.window_table import WindowTable
 from rigbench.hashing import digest
@@ -138,17 +138,24 @@ def _compute(
     dataset: Dataset, run: Run, pieces: list[Piece], timeout: float | None, timed_out: dict[ResolvedView, TimedOut]
 ) -> None:
     """A view in `timed_out` is not tried on further runs."""
-    for rate, snr_db in {(piece.rate, piece.snr_db) for piece in pieces}:
-        alike = [piece for piece in pieces if (piece.rate, piece.snr_db) == (rate, snr_db)]
+    for rate, is_clean in {(piece.rate, piece.snr_db is None) for piece in pieces}:
+        alike = [piece for piece in pieces if (piece.rate, piece.snr_db is None) == (rate, is_clean)]
         names = list(dict.fromkeys(name for piece in alike for name in piece.view.inputs))
         spans = sorted({span for piece in alike for span in piece.spans_to_read})
-        # A noisy tachometer would test the pulse counter, and not the method.
-        noise = None if snr_db is None else partial(with_noise, run, names, alike[0].view.catalogue.tacho, snr_db)
-        windows = within(timeout, f"Reading {run.id}", partial(read_at, rate, dataset, run, names, spans, noise))
+        description, noise = f"Reading {run.id}", {}
+        if is_clean:
+            windows = within(timeout, description, partial(read_at, rate, dataset, run, names, spans))
+        else:  # One reading and one draw of noise serve every level.
+            whole = within(timeout, description, partial(_read_whole, rate, dataset, run, names))
+            # A noisy tachometer would test the pulse counter, and not the method.
+            whole_noise = white_noise(run, names, alike[0].view.catalogue.tacho, whole)
+            windows, noise = _cut(whole, spans), dict(zip(spans, _cut(whole_noise, spans), strict=True))
         signal = dict(zip(spans, windows, strict=True))
         for piece in alike:
             rows = [names.index(name) for name in piece.view.inputs]
             x = np.stack([signal[span][rows] for span in piece.spans_to_read], dtype=np.float64)
+            if piece.snr_db is not None:
+                x += np.stack([noise[span][rows] for span in piece.spans_to_read]) * 10 ** (-piece.snr_db / 20)
             if not np.isfinite(x).all():
                 raise InputError(f"{run.id} has missing or infinite values. Fix the file, or leave the run out.")
             try:
@@ -168,30 +175,30 @@ def _set_windows(piece: Piece, x: np.ndarray) -> None:
     slot("views", piece.key).save({"x": piece.x}, piece.seconds)
 
 
-def read_at(
-    rate: float,
-    dataset: Dataset,
-    run: Run,
-    channels: list[str],
-    spans: list[Span],
-    transform: Callable[[np.ndarray], np.ndarray] | None = None,
-) -> list[np.ndarray]:
-    """Spans of a run, counted in samples at `rate`. `transform` changes the whole run, (channels, samples), first."""
-    if same_rate(run.sample_rate, rate) and not transform:
-        windows = read_spans(dataset, run, channels, spans)
-    else:
-        (whole,) = read_spans(dataset, run, channels, [(0, run.samples)])
-        if not same_rate(run.sample_rate, rate):
-            whole = resample(whole, run.sample_rate, rate)
-        if transform:
-            whole = transform(whole)
-        # The ratio is rounded, which can leave the run a few samples short of its stated length.
-        shifts = [max(0, stop - whole.shape[1]) for _, stop in spans]
-        windows = [whole[:, start - shift : stop - shift] for (start, stop), shift in zip(spans, shifts, strict=True)]
+def read_at(rate: float, dataset: Dataset, run: Run, channels: list[str], spans: list[Span]) -> list[np.ndarray]:
+    """Spans of a run, counted in samples at `rate`."""
+    if same_rate(run.sample_rate, rate):
+        return _read(dataset, run, channels, spans)
+    return _cut(_read_whole(rate, dataset, run, channels), spans)
+
+
+def _read(dataset: Dataset, run: Run, channels: list[str], spans: list[Span]) -> list[np.ndarray]:
+    windows = read_spans(dataset, run, channels, spans)
     for window, (start, stop) in zip(windows, spans, strict=True):
         if window.shape != (len(channels), stop - start):
             raise InputError(f"Reading {run.id} gave the shape {window.shape}, not {(len(channels), stop - start)}.")
     return windows
+
+
+def _read_whole(rate: float, dataset: Dataset, run: Run, channels: list[str]) -> np.ndarray:
+    (whole,) = _read(dataset, run, channels, [(0, run.samples)])
+    return whole if same_rate(run.sample_rate, rate) else resample(whole, run.sample_rate, rate)
+
+
+def _cut(whole: np.ndarray, spans: list[Span]) -> list[np.ndarray]:
+    # The ratio of two rates is rounded, which can leave a resampled run a few samples short of its stated length.
+    shifts = [max(0, stop - whole.shape[1]) for _, stop in spans]
+    return [whole[:, start - shift : stop - shift] for (start, stop), shift in zip(spans, shifts, strict=True)]
 
 
 def resample(values: np.ndarray, rate: float, new_rate: float) -> np.ndarray:

@@ -36,6 +36,13 @@ def test_methods_with_other_windows_meet_the_same_noise():
     assert np.array_equal(short.x[short.order == 0], long.x[long.order == 0][..., :50])
 
 
+def test_one_reading_of_a_run_serves_every_noise_level(monkeypatch):
+    reads, read = Counter(), Tones.read
+    monkeypatch.setattr(Tones, "read", lambda self, run, *rest: reads.update([run.id]) or read(self, run, *rest))
+    rigbench.run(Tones(), Centroid(), "run-disjoint:test_snr_db=[-4,0,4]", jobs=0, out=None)
+    assert max(reads.values()) == 2  # Once clean, for training, and once with noise.
+
+
 def test_training_noise_leaves_the_query_clean():
     noisy, plain = (seen(LONG, f"run-disjoint{extra}", window=5000)[0][0] for extra in (":train_snr_db=0", ""))
     assert (noisy["support"].x - plain["support"].x).var() == pytest.approx(plain["support"].x.var(), rel=0.05)
