@@ -1,5 +1,7 @@
 """Spectra in shaft angle, and the noise floor under them."""
 
+from collections.abc import Callable
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -16,14 +18,23 @@ def in_angle(x: np.ndarray, angle: np.ndarray, per_rev: float) -> np.ndarray:
 
     `angle` is in revolutions, for equally spaced times from the first sample to the last.
     """
-    steps = np.arange(int(angle[-1] * per_rev) + 1) / per_rev
-    samples = x.shape[-1]
-    positions = np.interp(steps, angle, np.linspace(0, samples - 1, len(angle)))
-    index = positions.astype(np.intp)
+    return angle_resampler(x)(angle, per_rev)
+
+
+def angle_resampler(x: np.ndarray) -> Callable[[np.ndarray, float], np.ndarray]:
+    """`in_angle` of one signal, for trying many angles."""
     # Differences of the running sum average over each step, which keeps higher orders from aliasing.
     total = np.cumsum(x, axis=-1, dtype=np.float64)
-    at_steps = total.take(index, axis=-1) + (positions - index - 1) * x.take(index, axis=-1)
-    return (np.diff(at_steps, axis=-1) / np.diff(positions)).astype(np.float32)
+
+    def resample(angle: np.ndarray, per_rev: float) -> np.ndarray:
+        steps = np.arange(int(angle[-1] * per_rev) + 1) / per_rev
+        positions = np.interp(steps, angle, np.linspace(0, x.shape[-1] - 1, len(angle)))
+        index = positions.astype(np.intp)
+        at_steps = total.take(index, axis=-1)
+        at_steps += (positions - index - 1) * x.take(index, axis=-1)
+        return (np.diff(at_steps, axis=-1) / np.diff(positions)).astype(np.float32)
+
+    return resample
 
 
 def frame_spectra(x: np.ndarray, frame: int) -> np.ndarray:
@@ -32,8 +43,13 @@ def frame_spectra(x: np.ndarray, frame: int) -> np.ndarray:
     starts = np.linspace(0, last_start, int(np.ceil(2 * last_start / frame)) + 1).astype(int)
     frames = np.stack([x[..., start : start + frame] for start in starts], axis=-2)
     frames -= frames.mean(-1, keepdims=True)
-    frames *= np.hanning(frame + 2)[1:-1].astype(x.dtype)
+    frames *= _hann(frame, x.dtype)
     return np.asarray(fft.rfft(frames, norm="ortho", overwrite_x=True))
+
+
+@lru_cache(maxsize=16)
+def _hann(length: int, dtype: np.dtype) -> np.ndarray:
+    return np.hanning(length + 2)[1:-1].astype(dtype)
 
 
 def mean_power(x: np.ndarray, frame: int) -> np.ndarray:

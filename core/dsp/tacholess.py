@@ -1,12 +1,12 @@
 """Shaft angle from the signal itself, starting from a nominal speed."""
 
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 from scipy import fft
 
 from rigbench.dsp import STANDSTILL
-from rigbench.dsp.spectra import in_angle, log_power, mean_power, prominence, read_at
+from rigbench.dsp.spectra import angle_resampler, log_power, mean_power, prominence, read_at
 
 SLIP = 0.06
 """How far the speed may be from the nominal one. Small induction motors slip by up to about 5 %."""
@@ -42,8 +42,9 @@ def angle_from_signal(x: np.ndarray, nominal: float) -> np.ndarray:
     revolutions, per_rev = (x.shape[-1] - 1) * nominal, min(PER_REV, int(1 / nominal))
     if revolutions < MIN_REVOLUTIONS or per_rev < 4:
         return revolutions * _normalised_angle(np.zeros(2))
-    normalised = _normalised_angle(_speed_profile(in_angle(x, np.array([0, revolutions]), per_rev), revolutions))
-    resampled = in_angle(x, revolutions * normalised, per_rev)
+    in_angle = angle_resampler(x)
+    normalised = _normalised_angle(_speed_profile(in_angle(np.array([0, revolutions]), per_rev), revolutions))
+    resampled = in_angle(revolutions * normalised, per_rev)
     lines = prominence(mean_power(resampled, resampled.shape[-1]), FLOOR_BINS)
     speed = np.diff(normalised) * (len(normalised) - 1)
     # The nominal speed may be any that the ramp passes through.
@@ -62,16 +63,19 @@ def _speed_profile(x: np.ndarray, revolutions: float) -> np.ndarray:
     """
     # Every trial interpolates between samples, so that all of them are smoothed alike.
     steps, profile = fft.prev_fast_len(int(0.77 * x.shape[-1]) // 8, real=True) * 8, np.zeros(2)
+    in_angle = angle_resampler(x)
 
-    def power(trial: np.ndarray, frames: int) -> np.ndarray:
-        return mean_power(in_angle(x, _normalised_angle(trial), steps + 1)[:, :steps], steps // frames)
+    @cache  # The search comes back to many of its trials.
+    def power(linear: float, quadratic: float, frames: int) -> np.ndarray:
+        angle = _normalised_angle(np.array([linear, quadratic]))
+        return mean_power(in_angle(angle, steps + 1)[:, :steps], steps // frames)
 
     def smear(trial: np.ndarray, frames: int) -> float:
         # The logarithm makes many lines count for more than one strong one, such as mains hum, which prefers no ramp.
-        return float(np.log1p(power(trial, frames) / floor).sum())
+        return float(np.log1p(power(*trial, frames) / floor).sum())
 
     for stage, frames in enumerate(count for count in (8, 4, 2, 1) if revolutions / count >= MIN_REVOLUTIONS / 2):
-        steady = power(np.zeros(2), frames)
+        steady = power(0.0, 0.0, frames)
         floor = np.exp(log_power(steady) - prominence(steady, FLOOR_BINS) + NOISE)
         # This change of speed smears order 8 over about one bin of a frame.
         step = min(frames**2 / (16 * revolutions), MAX_SPEED_CHANGE / 4)
