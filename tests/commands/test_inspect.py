@@ -146,6 +146,13 @@ def test_a_channel_that_normally_repeats_its_values_has_no_defect(x):
     assert list(defects(x, "other", 1000)) == []
 
 
+@pytest.mark.parametrize("start", [*range(9), 987])
+def test_the_shortest_constant_stretch_is_found_wherever_it_starts(start):
+    x = np.random.default_rng(0).normal(size=1003)
+    x[start : start + 16] = 0.5
+    assert list(defects(x, "vibration", 0)) == [("constant", f"16 samples from sample {start}")]
+
+
 def test_the_spectra_peak_at_a_tone_and_at_the_rate_of_its_modulation():
     time = np.arange(2**15) / 16_384
     x = 2 * (1 + 0.5 * np.sin(2 * np.pi * 107 * time)) * np.sin(2 * np.pi * 4000 * time)

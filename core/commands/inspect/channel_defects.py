@@ -19,6 +19,8 @@ MIN_LEVELS = 16
 
 def defects(x: np.ndarray, kind: str, rate: float) -> Iterator[tuple[FindingKind, str]]:
     """Each kind of defect in the samples `x` of a channel, with where it is. `rate` is 0 if unknown."""
+    if _is_plainly_sound(x):
+        return
     present = np.isfinite(x)
     if not present.all():
         starts, lengths = _constant_stretches(present)
@@ -54,6 +56,19 @@ def defects(x: np.ndarray, kind: str, rate: float) -> Iterator[tuple[FindingKind
 
 def format_position(sample: int, rate: float) -> str:
     return f"{sample / rate:.4g} s" if rate else f"sample {sample:,}"
+
+
+def _is_plainly_sound(x: np.ndarray) -> bool:
+    """A quick test that most channels pass: too few repeated values and extremes for any defect."""
+    limits = x.min(), x.max()
+    if not np.isfinite(limits).all() or limits[0] == limits[1]:
+        return False
+    # Each constant stretch that is long enough covers a whole block of half its length.
+    block = MIN_CONSTANT_SAMPLES // 2
+    blocks = x[: len(x) // block * block].reshape(-1, block)
+    repeating = blocks[blocks[:, 0] == blocks[:, -1]]
+    has_constant_block = (repeating == repeating[:, :1]).all(axis=1).any()
+    return not has_constant_block and all(np.count_nonzero(x == limit) < MIN_CLIPS for limit in limits)
 
 
 def _constant_stretches(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
