@@ -7,6 +7,7 @@ from itertools import count, pairwise
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from threadpoolctl import threadpool_limits
 
 from rigbench.contracts.catalogue import Catalogue, Run
 from rigbench.contracts.dataset import Extent, Signal
@@ -30,6 +31,7 @@ REMEDY = "Give all windows of one recording the same `run`, such as the name of 
 OTHER_LABELS = "Their labels differ too. Correct that, or leave out the windows that span two states."
 
 
+@threadpool_limits.wrap(1)  # Threads only slow down its many small least-squares problems.
 def check_relations(catalogue: Catalogue, signals: Sequence[np.ndarray]) -> dict[str, int]:
     """Raise `InputError` if rows of two runs are one recording. `catalogue` has a `Run` for each row.
 
