@@ -6,7 +6,6 @@ Each case starts with an empty cache, in a process of its own. Times are process
 """
 
 import json
-import os
 import sys
 import tempfile
 import time
@@ -38,9 +37,8 @@ def write(folder: Path, runs: int, samples: int) -> list[Path]:
 def run(folder: Path) -> tuple[float, float]:
     """Seconds, and peak memory in megabytes."""
     options = ["-d", "recordings", "-m", "xgboost", "-p", "run-disjoint", "--seeds", "42", "--jobs", "0"]
-    before = sum(os.times()[2:4])
     timing = timed([BENCH, "run", *options], folder)
-    return sum(os.times()[2:4]) - before, timing.peak_mb
+    return timing.cpu_seconds, timing.peak_mb
 
 
 def rate(read, paths: list[Path]) -> float:
