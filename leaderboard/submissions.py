@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import groupby
 from math import gcd, isqrt
 
 import numpy as np
@@ -15,12 +16,12 @@ from rigbench.contracts.errors import InputError
 from rigbench.contracts.protocol import Grant
 from rigbench.contracts.row import Header, Predictions, Row
 from rigbench.data.blocks import extent
+from rigbench.leaderboard.compact import pooled
 from rigbench.leaderboard.lockfile import Pin, catalogue_id
 from rigbench.leaderboard.merge import SourcedRow
 from rigbench.registry.suite import Suite
 from rigbench.scoring.control import leak
 from rigbench.scoring.intervals import estimate
-from rigbench.scoring.outcomes import outcomes
 from rigbench.tasks.identity import tasks_id
 
 LAYOUT = ("task", "run", "start", "classes", "support_task", "support_run")
@@ -48,7 +49,9 @@ class SubmissionChecker:
             tasks = catalogue = ""
             if row.predictions:
                 tasks, catalogue = self._identify(row, row.predictions)
-                row = row if self._windows else _pooled(row, row.predictions)
+                if self._windows and row.header.pooled:
+                    raise Refusal("it was packed, so it has no scores of single windows. Choose another metric")
+                row = row if self._windows else pooled(row)
             estimate(row)  # A row that cannot be scored fails here. Both results are cached.
             leak(row)
         except MALFORMED as error:
@@ -64,7 +67,7 @@ class SubmissionChecker:
     def _identify(self, row: Row, stored: Predictions) -> tuple[str, str]:
         """The ids of its tasks and its catalogue, from what it stores."""
         layout = (xxh3_128_digest(getattr(stored, name)) for name in LAYOUT)
-        key = (id(row.catalogue), row.header.promise.blocks, *stored.task_json, *layout)
+        key = (id(row.catalogue), row.header.promise.blocks, row.header.pooled, *stored.task_json, *layout)
         if key not in self._seen:
             _check_windows(row, stored)
             self._seen[key] = row.catalogue, tasks_id(row.catalogue, row.tasks), catalogue_id(row.catalogue)
@@ -95,15 +98,6 @@ class SubmissionChecker:
         if header.promise != pin.promise:
             raise Refusal("its description of what the protocol keeps apart differs from the suite's")
         return pin
-
-
-def _pooled(row: Row, stored: Predictions) -> Row:
-    """The row with one set of probabilities per run: the same decisions, in far less memory."""
-    if (row.header.promise.bag, row.header.decision) != ("run", "mean"):
-        return row
-    bags = outcomes(row)
-    pooled = {"task": bags.task, "run": bags.run, "start": 0 * bags.run, "probabilities": bags.probabilities}
-    return replace(row, predictions=replace(stored, **pooled))
 
 
 def _check_header(header: Header) -> None:
@@ -142,6 +136,12 @@ def _check_windows(row: Row, stored: Predictions) -> None:
         padding = [-1] * (len(classes) - len(trained))
         if classes != trained + padding or support != [position[run] for run, _ in task.support]:
             raise Refusal(f"the classes or training runs that it stores for task {index + 1} are not that task's")
+    if row.header.pooled:
+        queried = [(index, position[run]) for index, task in enumerate(row.tasks) for run, _ in task.query]
+        answered = list(zip(stored.task.tolist(), stored.run.tolist(), strict=True))
+        if row.header.promise.bag != "run" or answered != [bag for bag, _ in groupby(queried)]:
+            raise Refusal("the runs that it answers are not those of its tasks' queries")
+        return
     ends = np.searchsorted(stored.task, np.arange(len(row.tasks) + 1)).tolist()
     runs, starts = stored.run.tolist(), stored.start.tolist()
     starts_by_grant: dict[Grant, list[int]] = {}

@@ -15,6 +15,7 @@ from rigbench.contracts.errors import InputError, unknown
 from rigbench.contracts.plugin import as_list
 from rigbench.contracts.row import Row
 from rigbench.leaderboard.board import Board, build_board, write_board_page
+from rigbench.leaderboard.compact import write_packs
 from rigbench.leaderboard.figures import draw_figures, figure_kinds
 from rigbench.leaderboard.formatting import count, place, printable
 from rigbench.leaderboard.merge import SourcedRow
@@ -29,7 +30,7 @@ from rigbench.notices import log
 from rigbench.registry.registry import PathLike
 from rigbench.registry.suite import read_suite
 from rigbench.scoring.metrics import metric_named
-from rigbench.store.results import NewerFormat, read_row, row_paths
+from rigbench.store.results import NewerFormat, read_rows, result_paths
 
 if TYPE_CHECKING:
     import pandas
@@ -103,6 +104,7 @@ def report(
     names: Mapping[str, str] | Texts = (),
     figures: Texts = (),
     pin: bool = False,
+    pack: PathLike | None = None,
     plugins: Paths = (),
     out: PathLike | None = "report",
 ) -> Report:
@@ -111,7 +113,7 @@ def report(
     Rows under `rerun_here` are marked as run by the board's maintainer. `pin` draws the suite's tasks and writes its
     lock file, and may be given with no folder. `plugins` are only for drawing a suite's tasks. `datasets`,
     `protocols`, `settings` and `methods` select rows. `by`, `spread`, `percent` and `names` shape the tables of
-    `text` and the `figures`, which go into `out`/figures.
+    `text` and the `figures`, which go into `out`/figures. `pack` is a folder for compact copies of all the rows.
     """
     metrics, kinds = _words(metric), figure_kinds(_words(figures))
     by_window = any(chosen.windows for chosen in list(map(metric_named, metrics)))
@@ -130,7 +132,8 @@ def report(
         return Report(Paper({None: build_board([])}), {})
 
     results, refused, page_notes, development = [], {}, [], 0
-    for (real_path, path), row in zip(files.items(), _read_all(list(files.values())), strict=True):
+    contents = zip(files.items(), _read_all(list(files.values())), strict=True)
+    for real_path, path, row in ((*paths, row) for paths, rows in contents for row in rows):
         if isinstance(row, InputError):
             refused[path] = str(row)
             page_notes.append(f"A file {'is in a newer format' if isinstance(row, NewerFormat) else 'is damaged'}.")
@@ -152,6 +155,11 @@ def report(
         log.error("Refused: %s", printable(message))
     if development:
         log.info("Left out %s, which a suite's board does not show.", count(development, "development row"))
+    if pack is not None:
+        if refused:
+            raise InputError("Nothing was packed, since results were refused. Remove them, or run them again.")
+        packs = write_packs([result.row for result in results], Path(pack).expanduser(), files)
+        log.info("Packed in %s: %.1f MB", pack, sum(path.stat().st_size for path in packs) / 1e6)
 
     is_sweep = by not in AXES and (by is not None or "sweep" in kinds)
     selection = Selection(as_list(datasets), as_list(protocols), as_list(settings), as_list(methods), is_sweep)
@@ -184,22 +192,22 @@ def _files(folders: Paths) -> dict[Path, Path]:
     for folder in _paths(folders):
         if not folder.exists():
             raise InputError(f"{folder} does not exist. Name a folder that `bench run --out` wrote.")
-        if not (paths := [folder] if folder.is_file() else row_paths(folder)):
+        if not (paths := [folder] if folder.is_file() else result_paths(folder)):
             raise InputError(f"{folder} holds no results: they are the .parquet files in a folder named rows.")
         files |= {path.resolve(): path for path in paths}
     return files
 
 
-def _read_all(paths: Sequence[Path]) -> Iterator[Row | InputError]:
+def _read_all(paths: Sequence[Path]) -> Iterator[Sequence[Row | InputError]]:
     """Files are read in another thread, one batch ahead of the caller."""
 
-    def read(batch: Sequence[Path]) -> list[Row | InputError]:
-        rows: list[Row | InputError] = []
+    def read(batch: Sequence[Path]) -> list[Sequence[Row | InputError]]:
+        rows: list[Sequence[Row | InputError]] = []
         for path in batch:
             try:
-                rows.append(read_row(path))
+                rows.append(read_rows(path))
             except InputError as error:
-                rows.append(error)
+                rows.append([error])
         return rows
 
     with ThreadPoolExecutor(1) as reader:

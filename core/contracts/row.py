@@ -59,6 +59,8 @@ class Header:
     simulated: bool = False
     external: bool = False
     """Whether its predictions were made outside the runner, and handed to `rigbench.splits`. It has no times."""
+    pooled: bool = False
+    """Whether it keeps only the mean of each query run's windows, as one window. It then has no window metric."""
     uses: tuple[str, ...] = ()
     """Which of `source`, `unlabelled` and `tacho` the method was given."""
     signal_s: float | None = None

@@ -23,7 +23,7 @@ class ResultsFolder:
     def reusable(self, header: Header) -> Row | None:
         """The stored row, if running it again would give the same."""
         old = self._read(header)
-        if not old or not header.key or old.header.status == "failed" or old.header.out_of_date:
+        if not old or not header.key or old.header.status == "failed" or old.header.out_of_date or old.header.pooled:
             return None
         same = (old.header.key, old.header.dataset, old.header.notes) == (header.key, header.dataset, header.notes)
         return replace(old, cached=True) if same else None

@@ -1,11 +1,15 @@
-"""The results folder: one self-contained Parquet file per row, with one record for each task."""
+"""Result files: one self-contained Parquet file per row, with one record for each task, and packs of such files."""
 
+import io
 import itertools
+import lzma
 import os
 import re
-from collections.abc import Mapping
+import tarfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
@@ -18,10 +22,14 @@ from rigbench.paths import replacing
 from rigbench.store.schema import decode_catalogue, decode_header, encode
 
 FORMAT = 1
+PACK_SUFFIX = ".rows.tar.xz"
 _CHECKSUM = b"rigbench.checksum"
 _OPTIONS: dict[str, Any] = {
-    "use_dictionary": ["run.list.element", "start.list.element", "support.list.element", "classes.list.element"],
-    "compression": {"task": "zstd", "tables": "zstd", "probabilities.list.element": "zstd"},
+    "use_dictionary": False,
+    "compression": "zstd",
+    "write_statistics": False,  # They would hold four more copies of a task's JSON.
+    "write_page_checksum": True,
+    "store_schema": False,
     "use_byte_stream_split": ["probabilities.list.element"],  # Most of a rounded number's bytes are 0.
 }
 
@@ -37,11 +45,69 @@ def row_path(folder: Path, header: Header) -> Path:
 
 
 def row_paths(folder: Path) -> list[Path]:
-    """The result files of a results folder, or of a folder of such folders."""
+    """The rows' files in a results folder, or in a folder of such folders."""
     return sorted(path for path in folder.rglob("*.parquet") if path.parent.name == "rows")
 
 
+def result_paths(folder: Path) -> list[Path]:
+    """The same, and the packs."""
+    return row_paths(folder) + sorted(folder.rglob(f"*{PACK_SUFFIX}"))
+
+
 def write_row(path: Path, row: Row) -> None:
+    with _durable(path) as stream:
+        _write(stream, row)
+
+
+def write_pack(path: Path, rows: Iterable[Row]) -> None:
+    """An archive of the rows' files. Those of one setting are neighbours, so that what they share is stored once."""
+    ordered = sorted(rows, key=lambda row: (row.header.protocol, row.header.setting, row.header.id, row.header.created))
+    with _durable(path) as stream, tarfile.open(fileobj=stream, mode="w:xz") as archive:
+        for name, same_name in itertools.groupby(ordered, lambda row: row_path(Path(), row.header)):
+            for number, row in enumerate(same_name):
+                _write(content := io.BytesIO(), row)
+                member = tarfile.TarInfo((name.with_stem(f"{name.stem}-{number}") if number else name).as_posix())
+                member.size = content.tell()
+                archive.addfile(member, io.BytesIO(content.getvalue()))
+
+
+def read_row(path: Path) -> Row:
+    with _reading(path, "Run its row again."):
+        return _read(path)
+
+
+def read_rows(path: Path) -> list[Row]:
+    """The rows of a pack, or the one row of any other file."""
+    if not path.name.endswith(PACK_SUFFIX):
+        return [read_row(path)]
+    with _reading(path, "Copy or pack it again."):
+        # Decompressed whole, since tarfile stops before the checksum, and takes a cut in a header for the end.
+        with tarfile.open(fileobj=io.BytesIO(lzma.decompress(path.read_bytes())), mode="r:") as archive:
+            members = (archive.extractfile(member) for member in archive if member.isfile())
+            return [_read(pa.BufferReader(member.read())) for member in members if member]
+
+
+@contextmanager
+def _durable(path: Path) -> Iterator[IO[bytes]]:
+    with replacing(path) as partial, partial.open("wb") as stream:
+        yield stream
+        stream.flush()
+        os.fsync(stream.fileno())
+
+
+@contextmanager
+def _reading(path: Path, remedy: str) -> Iterator[None]:
+    try:
+        yield
+    except NewerFormat as error:
+        raise NewerFormat(f"{path} is in {error}, and this rigbench reads up to {FORMAT}. Upgrade rigbench.") from None
+    except MemoryError:
+        raise
+    except Exception as error:  # Damage can show as any error, from Arrow, JSON or NumPy.
+        raise InputError(f"{path} is damaged, or is not a rigbench result ({error}). {remedy}") from None
+
+
+def _write(stream: IO[bytes], row: Row) -> None:
     metadata = {
         b"rigbench.format": str(FORMAT).encode(),
         b"rigbench.header": encode(row.header),
@@ -51,32 +117,22 @@ def write_row(path: Path, row: Row) -> None:
     if row.predictions:
         metadata[b"rigbench.by"], table = row.predictions.by.encode(), _table(row.predictions)
     metadata[_CHECKSUM] = _checksum(metadata, row.predictions)
-    with replacing(path) as partial, partial.open("wb") as stream:
-        with pq.ParquetWriter(stream, table.schema, store_schema=False, write_page_checksum=True, **_OPTIONS) as writer:
-            writer.write_table(table)
-            writer.add_key_value_metadata(metadata)
-        stream.flush()
-        os.fsync(stream.fileno())
+    with pq.ParquetWriter(stream, table.schema, **_OPTIONS) as writer:
+        writer.write_table(table)
+        writer.add_key_value_metadata(metadata)
 
 
-def read_row(path: Path) -> Row:
-    try:
-        with pq.ParquetFile(path, page_checksum_verification=True) as file:
-            metadata = file.metadata.metadata
-            if (version := int(metadata[b"rigbench.format"])) > FORMAT:
-                raise NewerFormat(
-                    f"{path} is in result format {version}, and this rigbench reads up to {FORMAT}. Upgrade rigbench."
-                )
-            header, predictions = decode_header(metadata[b"rigbench.header"]), None
-            if header.status == "ok":
-                predictions = _predictions(file.read(use_threads=False), metadata[b"rigbench.by"].decode())
-        if _CHECKSUM in metadata and metadata[_CHECKSUM] != _checksum(metadata, predictions):
-            raise ValueError("its checksum does not match")
-        return Row(header, decode_catalogue(metadata[b"rigbench.catalogue"]), predictions)
-    except (NewerFormat, MemoryError):
-        raise
-    except Exception as error:  # Damage can show as any error, from Arrow, JSON or NumPy.
-        raise InputError(f"{path} is damaged, or is not a rigbench result ({error}). Run its row again.") from None
+def _read(source: Path | pa.BufferReader) -> Row:
+    with pq.ParquetFile(source, page_checksum_verification=True) as file:
+        metadata = file.metadata.metadata
+        if (version := int(metadata[b"rigbench.format"])) > FORMAT:
+            raise NewerFormat(f"result format {version}")
+        header, predictions = decode_header(metadata[b"rigbench.header"]), None
+        if header.status == "ok":
+            predictions = _predictions(file.read(use_threads=False), metadata[b"rigbench.by"].decode())
+    if _CHECKSUM in metadata and metadata[_CHECKSUM] != _checksum(metadata, predictions):
+        raise ValueError("its checksum does not match")
+    return Row(header, decode_catalogue(metadata[b"rigbench.catalogue"]), predictions)
 
 
 def set_aside(path: Path) -> Path:

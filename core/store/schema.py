@@ -23,7 +23,7 @@ KEYS: dict[type, tuple[str, ...]] = {
         "decision", "status", "reason", "notes", "simulated", "uses", "signal_s", "tasks_id", "key", "code",
         "earlier_code", "features_s", "pretrain_s", "hardware", "libraries", "created", "command",
         "external", "variant_id", "out_of_date", "queries_test_runs", "test_snr_db",
-        "all_parameters",
+        "all_parameters", "pooled",
     ),
     Promise: ("apart", "bag", "leak", "seen_states", "unit", "transductive", "gap_s", "blocks"),
     Catalogue: (
@@ -42,7 +42,7 @@ KEYS: dict[type, tuple[str, ...]] = {
 
 
 def encode(value: Header | Catalogue) -> bytes:
-    return json.dumps(value, default=_record).encode()
+    return json.dumps(value, default=_record, separators=(",", ":")).encode()
 
 
 def decode_header(text: bytes) -> Header:

@@ -54,6 +54,9 @@ def command(
     ] = None,
     baseline: Annotated[str | None, typer.Option(metavar="M", help="Give differences from this method.")] = None,
     pin: Annotated[bool, typer.Option("--pin", help="Record the suite's tasks, so that reports need no data.")] = False,
+    pack: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write compact copies of the rows here, to publish them.")
+    ] = None,
     *,
     out: Annotated[
         Path | None,
@@ -75,7 +78,7 @@ def command(
     lists = {"datasets": datasets, "protocols": protocols, "settings": settings, "methods": methods}
     lists |= {"names": names, "figures": figures}
     options |= {name: values or () for name, values in lists.items()}
-    options |= {"by": by, "spread": spread, "percent": percent, "rerun_here": rerun_here or ()}
+    options |= {"by": by, "spread": spread, "percent": percent, "rerun_here": rerun_here or (), "pack": pack}
     options["out"] = out or (None if table and not figures else "report")
     report = rigbench.report(folders or (), suite=suite, metric=metric, baseline=baseline, pin=pin, **options)
     if table:
