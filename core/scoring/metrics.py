@@ -167,5 +167,7 @@ def scores(row: Row, metric: str | None = None, subset: Subset = "all") -> Score
     chosen = metric_named(metric or headline(row))
     if row.predictions is None or (chosen.components and not row.catalogue.components):
         return None
+    if chosen.windows and row.header.pooled:
+        return None
     scored = chosen.compute(outcomes(row, subset, windows=chosen.windows))
     return None if scored.mean is None else scored
