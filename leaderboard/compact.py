@@ -1,7 +1,6 @@
 """Rows with no more than a leaderboard needs, and packing them for publication."""
 
 import json
-import re
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +10,7 @@ from rigbench.contracts.row import Row
 from rigbench.leaderboard.grouping import group_by
 from rigbench.runner.rounding import rounded
 from rigbench.scoring.outcomes import outcomes
-from rigbench.store.results import PACK_SUFFIX, write_pack
+from rigbench.store.results import pack_path, write_pack
 from rigbench.store.schema import encode
 
 KEPT_TABLES = ("chosen", "training")
@@ -40,9 +39,7 @@ def compact(row: Row) -> Row:
 def write_packs(rows: Iterable[Row], folder: Path, sources: Collection[Path]) -> list[Path]:
     """One for each dataset. A pack is only replaced if it is among `sources`, the real paths of the rows' files."""
     distinct = {encode(row.header): row for row in map(compact, rows)}
-    packs = group_by(
-        distinct.values(), lambda row: folder / (re.sub(r"\W+", "-", row.header.dataset.lower())[:60] + PACK_SUFFIX)
-    )
+    packs = group_by(distinct.values(), lambda row: pack_path(folder, row.header))
     if unread := [path for path in packs if path.exists() and path.resolve() not in sources]:
         raise InputError(f"{unread[0]} exists. To keep its rows, report on {folder} too. To drop them, delete it.")
     for path, members in packs.items():

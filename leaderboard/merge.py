@@ -13,7 +13,11 @@ from rigbench.contracts.row import Header, Row
 from rigbench.leaderboard.formatting import place
 from rigbench.leaderboard.grouping import group_by
 from rigbench.registry.spec import format_spec, parse
+from rigbench.scoring.intervals import estimate
 from rigbench.scoring.metrics import scores
+from rigbench.store.score_cache import cached_score
+
+LOCAL, SUBMITTED = "#local", "#submitted"
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,8 @@ class SourcedRow:
     """Its file. For messages only: pages never show it."""
     rerun: bool | None = None
     """Whether the board's maintainer ran it, or None if that is not known."""
+    reference: bool = False
+    """Whether it is one of the reference rows that ship with rigbench. Their maintainer ran them."""
     copies: int = 1
     """How many result files agree on it."""
     conflict: str = ""
@@ -44,14 +50,20 @@ class Conflict:
 def merge(results: Iterable[SourcedRow]) -> tuple[list[SourcedRow], list[Conflict]]:
     """One result for each row and outcome, whatever order they come in. Scores never decide which is kept."""
     named, conflicts = disambiguate_names(list(results))
-    by_id = group_by(named, lambda result: result.row.header.id)
+    by_id = group_by(_apart_from_reference(named), lambda result: result.row.header.id)
     merged = []
     for id in sorted(by_id):
         kept, conflict = _resolve(by_id[id])
         merged += kept
         if conflict:
             conflicts.append(conflict)
+    merged = _apart_from_maintainer(merged, named)
     return _without_unanalysed_copies(merged), conflicts + _code_conflicts(merged)
+
+
+def tasks_key(header: Header) -> tuple[object, ...]:
+    """Equal for rows that were set the same problem."""
+    return header.data_id, header.protocol, header.setting, header.tasks_id, header.budget, header.dev
 
 
 def disambiguate_names(results: Sequence[SourcedRow]) -> tuple[list[SourcedRow], list[Conflict]]:
@@ -66,6 +78,54 @@ def disambiguate_names(results: Sequence[SourcedRow]) -> tuple[list[SourcedRow],
         return f"{header.variant} #{header.variant_id[:6]}" if shared else header.variant
 
     return [result.renamed(variant=variant(result.row.header)) for result in named], conflicts
+
+
+def _apart_from_reference(results: list[SourcedRow]) -> list[SourcedRow]:
+    """A reference method that the user ran again stays one method only if all its scores agree.
+
+    Otherwise the user's rows become `NAME #local`, so that no mean mixes the two.
+    """
+
+    def key(result: SourcedRow) -> tuple[object, ...]:
+        return result.row.header.variant, *tasks_key(result.row.header)
+
+    references = {key(result): result.row for result in results if result.reference}
+    repeats = {
+        result.row: references[key(result)]
+        for result in results
+        if not result.reference and result.rerun is not False and key(result) in references
+    }
+    differing = {
+        row.header.variant
+        for row, reference in repeats.items()
+        if row.predictions and not (row.header.id == reference.header.id and _agree(row, reference))
+    }
+    return [
+        result.renamed(variant=f"{header.variant} {LOCAL}", id=f"{header.id}-local")
+        if result.row in repeats and (header := result.row.header).variant in differing
+        else result
+        for result in results
+    ]
+
+
+def _apart_from_maintainer(merged: list[SourcedRow], given: Sequence[SourcedRow]) -> list[SourcedRow]:
+    """Self-reported rows of a method that the maintainer ran too become `NAME #submitted`.
+
+    A submission that the maintainer has only confirmed in part stays one method.
+    """
+    submitted = {result.row.header.id for result in given if result.rerun is False}
+    rerun = group_by((result.row.header for result in given if result.rerun), lambda header: header.variant)
+
+    def is_namesake(header: Header) -> bool:
+        own = rerun.get(header.variant, ())
+        return any(other.id not in submitted or tasks_key(other) == tasks_key(header) for other in own)
+
+    return [
+        result.renamed(variant=f"{result.row.header.variant} {SUBMITTED}")
+        if result.rerun is False and is_namesake(result.row.header)
+        else result
+        for result in merged
+    ]
 
 
 def _without_unanalysed_copies(results: list[SourcedRow]) -> list[SourcedRow]:
@@ -139,7 +199,7 @@ def _by_parameters(name: str, specs: dict[str, str]) -> dict[str, str]:
 
 def _resolve(results: list[SourcedRow]) -> tuple[list[SourcedRow], Conflict | None]:
     """Choose which of the results for one row to show."""
-    results.sort(key=lambda r: (not r.rerun, r.row.header.created, r.row.header.key or "", r.source))
+    results.sort(key=lambda r: (not r.reference, not r.rerun, r.row.header.created, r.row.header.key or "", r.source))
     outcomes: list[SourcedRow] = []
     for result in [result for result in results if result.row.header.status == "ok"] or results[:1]:
         same = next((index for index, seen in enumerate(outcomes) if _agree(seen.row, result.row)), None)
@@ -150,7 +210,7 @@ def _resolve(results: list[SourcedRow]) -> tuple[list[SourcedRow], Conflict | No
     if len(outcomes) == 1:
         return outcomes, None
     header, kept = outcomes[0].row.header, [result for result in outcomes if result.rerun] or outcomes
-    means = " and ".join(f"{score.mean:.4f}" for result in outcomes if (score := scores(result.row)))
+    means = " and ".join(f"{score.mean:.4f}" for result in outcomes if (score := estimate(result.row)))
     text = f"{header.variant} on {place(header)} has {len(outcomes)} results that differ ({means}): "
     text += f"{_cause([result.row for result in outcomes])}. "
     text += "Each is shown." if len(kept) == len(outcomes) else "Only what was rerun here is shown."
@@ -163,10 +223,16 @@ def _resolve(results: list[SourcedRow]) -> tuple[list[SourcedRow], Conflict | No
 
 def _agree(a: Row, b: Row) -> bool:
     """Whether every task has the same score. Probabilities may differ in their last digits between machines."""
-    first, second = scores(a), scores(b)
-    if not (first and second) or (a.header.variant, a.header.tasks_id) != (b.header.variant, b.header.tasks_id):
+    if (a.header.variant, a.header.tasks_id) != (b.header.variant, b.header.tasks_id):
         return False
-    return first.tasks.shape == second.tasks.shape and np.allclose(first.tasks, second.tasks, equal_nan=True)
+    first, second = _task_scores(a), _task_scores(b)
+    return first.size > 0 and first.shape == second.shape and np.allclose(first, second, equal_nan=True)
+
+
+@cached_score
+def _task_scores(row: Row) -> np.ndarray:
+    """(tasks,), or empty if the row has no score."""
+    return scored.tasks if (scored := scores(row)) else np.empty(0)
 
 
 def _cause(rows: Sequence[Row]) -> str:

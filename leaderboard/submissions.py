@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import lru_cache
 from itertools import groupby
 from math import gcd, isqrt
@@ -13,10 +12,12 @@ from xxhash import xxh3_128_digest
 
 from rigbench.contracts.catalogue import Catalogue, Span, Windowing
 from rigbench.contracts.errors import InputError
+from rigbench.contracts.job import Job
 from rigbench.contracts.protocol import Grant
 from rigbench.contracts.row import Header, Predictions, Row
 from rigbench.data.blocks import extent
 from rigbench.leaderboard.compact import pooled
+from rigbench.leaderboard.formatting import count, place
 from rigbench.leaderboard.lockfile import Pin, catalogue_id
 from rigbench.leaderboard.merge import SourcedRow
 from rigbench.registry.suite import Suite
@@ -32,6 +33,10 @@ _HEADER = TypeAdapter(Header)
 class Refusal(InputError):
     """Why a board does not accept a result. Pages show the message, so it holds no path."""
 
+    def of(self, header: Header) -> "Refusal":
+        """With the row's name in front."""
+        return Refusal(f"{header.variant} on {place(header)}: {self}.")
+
 
 class SubmissionChecker:
     """Checks results, against a suite if there is one. Rows with the same stored tasks share the work."""
@@ -39,45 +44,58 @@ class SubmissionChecker:
     def __init__(self, suite: Suite | None = None, pins: Sequence[Pin] = (), windows: bool = False) -> None:
         """With `windows`, rows keep each window's probabilities, for a metric that needs them."""
         self._suite, self._pins, self._windows = suite, pins, windows
-        self._seen: dict[object, tuple[Catalogue, str, str]] = {}
+        # Each holds its catalogue, so that the `id` in its key is not reused.
+        self._tasks_ids: dict[object, tuple[Catalogue, str]] = {}
+        self._catalogue_ids: dict[int, tuple[Catalogue, str]] = {}
 
-    def admit(self, result: SourcedRow) -> SourcedRow:
-        """The result, under the suite's own names. Raises `Refusal`."""
-        row = result.row
+    def verify(self, row: Row) -> Row | InputError:
+        """The checks that need no suite. Returns the row as a board holds it, or why it is refused."""
         try:
             _check_header(row.header)
-            tasks = catalogue = ""
             if row.predictions:
-                tasks, catalogue = self._identify(row, row.predictions)
+                self._check_predictions(row, row.predictions)
                 if self._windows and row.header.pooled:
                     raise Refusal("it was packed, so it has no scores of single windows. Choose another metric")
-                row = row if self._windows else pooled(row)
+            return row if self._windows else pooled(row)
+        except Refusal as refusal:
+            return refusal.of(row.header)
+        except MALFORMED as error:
+            return _malformed(error).of(row.header)
+
+    def admit(self, result: SourcedRow) -> SourcedRow:
+        """A verified result, under the suite's own names. Raises `Refusal`."""
+        row = result.row
+        try:
             estimate(row)  # A row that cannot be scored fails here. Both results are cached.
             leak(row)
+            if self._suite is None:
+                return result
+            pin = self._pin(self._suite, row)
+        except Refusal as refusal:
+            raise refusal.of(row.header) from None
         except MALFORMED as error:
-            raise Refusal(f"it is damaged or was edited ({type(error).__name__}: {error})") from None
-        result = replace(result, row=row)
-        if self._suite is None:
-            return result
-        pin = self._pin(row.header, tasks, catalogue)
-        if row.predictions:
-            _check_view(self._suite, row)
+            raise _malformed(error).of(row.header) from None
         return result.renamed(dataset=pin.dataset, data_id=pin.data_id, protocol=pin.protocol, simulated=pin.simulated)
 
-    def _identify(self, row: Row, stored: Predictions) -> tuple[str, str]:
-        """The ids of its tasks and its catalogue, from what it stores."""
+    def _check_predictions(self, row: Row, stored: Predictions) -> None:
         layout = (xxh3_128_digest(getattr(stored, name)) for name in LAYOUT)
         key = (id(row.catalogue), row.header.promise.blocks, row.header.pooled, *stored.task_json, *layout)
-        if key not in self._seen:
+        if key not in self._tasks_ids:
             _check_windows(row, stored)
-            self._seen[key] = row.catalogue, tasks_id(row.catalogue, row.tasks), catalogue_id(row.catalogue)
-        _, tasks, catalogue = self._seen[key]
-        if tasks != row.header.tasks_id:
+            self._tasks_ids[key] = row.catalogue, tasks_id(row.catalogue, row.tasks)
+        if self._tasks_ids[key][1] != row.header.tasks_id:
             raise Refusal("its tasks or their labels were altered after it ran: they do not match its own tasks id")
+        if row.header.pooled and (row.header.promise.bag, row.header.decision) != ("run", "mean"):
+            raise Refusal("it keeps only the mean of each run's windows, and its decisions need each window")
         _check_probabilities(row.catalogue, stored)
-        return tasks, catalogue
 
-    def _pin(self, header: Header, tasks: str, catalogue: str) -> Pin:
+    def _catalogue_id(self, catalogue: Catalogue) -> str:
+        if id(catalogue) not in self._catalogue_ids:
+            self._catalogue_ids[id(catalogue)] = catalogue, catalogue_id(catalogue)
+        return self._catalogue_ids[id(catalogue)][1]
+
+    def _pin(self, suite: Suite, row: Row) -> Pin:
+        header = row.header
         pins = [pin for pin in self._pins if pin.data_id == header.data_id]
         if not pins:
             if any(pin.dataset == header.dataset for pin in self._pins):
@@ -89,15 +107,33 @@ class SubmissionChecker:
             raise Refusal(f"its protocol {header.protocol} is not among the suite's ({protocols})")
         if header.status != "ok":
             return protocol_pins[0]
-        pin = next((pin for pin in protocol_pins if (pin.setting, pin.tasks_id) == (header.setting, tasks)), None)
+        _check_view(suite, row)
+        tasks = header.setting, header.tasks_id
+        pin = next((pin for pin in protocol_pins if (pin.setting, pin.tasks_id) == tasks), None)
         if pin is None:
-            drawn = f"it ran seeds {', '.join(map(str, header.seeds))} with {header.episodes} episodes each"
-            raise Refusal(f"its tasks are not the suite's ({drawn}). Run it again with bench run --suite")
-        if catalogue != pin.catalogue_id:
+            cause = _other_tasks_cause(suite, protocol_pins[0], header)
+            raise Refusal(f"its tasks are not the suite's ({cause}). Run it again with bench run --suite")
+        if self._catalogue_id(row.catalogue) != pin.catalogue_id:
             raise Refusal("its runs' labels or columns differ from the suite's")
         if header.promise != pin.promise:
             raise Refusal("its description of what the protocol keeps apart differs from the suite's")
         return pin
+
+
+def _malformed(error: Exception) -> Refusal:
+    return Refusal(f"it is damaged or was edited ({type(error).__name__}: {error})")
+
+
+def _other_tasks_cause(suite: Suite, pin: Pin, header: Header) -> str:
+    tracks = [track for track in suite.tracks if track.name == pin.track and pin.dataset in track.data] or [None]
+    draws = [Job("", "", "", **suite.task_options(track)).draw for track in tracks]
+    if any((draw.seeds, draw.episodes) == (header.seeds, header.episodes) for draw in draws):
+        return "its seeds and episodes are right, so its windows, its channels or the protocol's code may differ"
+    own, wanted = (
+        f"seeds {', '.join(map(str, draw.seeds))} with {count(draw.episodes, 'episode')} each"
+        for draw in (header, draws[0])
+    )
+    return f"it ran {own}, and the suite has {wanted}"
 
 
 def _check_header(header: Header) -> None:
@@ -112,6 +148,12 @@ def _check_view(suite: Suite, row: Row) -> None:
     header, budget = row.header, suite.budget or "full"
     if header.budget != budget:
         raise Refusal(f"its budget is {header.budget}, and the suite's is {budget}")
+    # A method may still choose its own windows. The catalogue has those that the command asked for.
+    length, number = row.catalogue.windowing.length, row.catalogue.windowing.count or "all"
+    if suite.window not in (None, length):
+        raise Refusal(f"it was run with windows of {length} samples, and the suite's have {suite.window}")
+    if suite.windows not in (None, number):
+        raise Refusal(f"it was run with {number} windows per run, and the suite has {suite.windows}")
     kinds = {channel.name: channel.kind for channel in row.catalogue.channels}
     allowed = {word.lower() for word in suite.channels or ()}
     if allowed and (others := [name for name in header.channels if not {name.lower(), kinds.get(name)} & allowed]):
@@ -139,7 +181,7 @@ def _check_windows(row: Row, stored: Predictions) -> None:
     if row.header.pooled:
         queried = [(index, position[run]) for index, task in enumerate(row.tasks) for run, _ in task.query]
         answered = list(zip(stored.task.tolist(), stored.run.tolist(), strict=True))
-        if row.header.promise.bag != "run" or answered != [bag for bag, _ in groupby(queried)]:
+        if answered != [bag for bag, _ in groupby(queried)]:
             raise Refusal("the runs that it answers are not those of its tasks' queries")
         return
     ends = np.searchsorted(stored.task, np.arange(len(row.tasks) + 1)).tolist()

@@ -1,23 +1,21 @@
 """`rigbench.report`."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from rigbench.commands.pages import page_path
 from rigbench.commands.pinning import suite_pins
+from rigbench.commands.reference import is_reference
 from rigbench.commands.suites import with_tracks
 from rigbench.contracts.errors import InputError, unknown
 from rigbench.contracts.plugin import as_list
-from rigbench.contracts.row import Row
 from rigbench.leaderboard.board import Board, build_board, write_board_page
 from rigbench.leaderboard.compact import write_packs
 from rigbench.leaderboard.figures import draw_figures, figure_kinds
-from rigbench.leaderboard.formatting import count, place, printable
+from rigbench.leaderboard.formatting import count, printable
 from rigbench.leaderboard.merge import SourcedRow
 from rigbench.leaderboard.names import display_names
 from rigbench.leaderboard.paper.grid_text import SPREADS
@@ -30,7 +28,8 @@ from rigbench.notices import log
 from rigbench.registry.registry import PathLike
 from rigbench.registry.suite import read_suite
 from rigbench.scoring.metrics import metric_named
-from rigbench.store.results import NewerFormat, read_rows, result_paths
+from rigbench.store.results import NewerFormat, result_paths
+from rigbench.store.score_cache import ScoreCache
 
 if TYPE_CHECKING:
     import pandas
@@ -127,27 +126,64 @@ def report(
         raise InputError("Name one or more results folders, as in: bench report results")
     rules = read_suite(suite) if suite else None
     pins = suite_pins(rules, pin, _paths(plugins)) if rules else []
-    checker = SubmissionChecker(rules, pins, by_window)
     if not files:
         return Report(Paper({None: build_board([])}), {})
 
-    results, refused, page_notes, development = [], {}, [], 0
-    contents = zip(files.items(), _read_all(list(files.values())), strict=True)
-    for real_path, path, row in ((*paths, row) for paths, rows in contents for row in rows):
-        if isinstance(row, InputError):
-            refused[path] = str(row)
-            page_notes.append(f"A file {'is in a newer format' if isinstance(row, NewerFormat) else 'is damaged'}.")
-            continue
-        if suite and row.header.dev:
-            development += 1
-            continue
-        rerun = real_path in rerun_files if suite or rerun_files else None
-        try:
-            results.append(checker.admit(SourcedRow(row, str(path), rerun)))
-        except Refusal as refusal:
-            message = f"{row.header.variant} on {place(row.header)}: {refusal}."
-            refused[path] = f"{path}, {message}"
-            page_notes.append(message)
+    checker = SubmissionChecker(rules, pins, by_window)
+    with ScoreCache(checker.verify, "verified windows" if by_window else "verified") as cache:
+        results, refused, notes = _admitted(files, cache, checker, rerun_files, bool(suite))
+        if pack is not None:
+            if refused:
+                raise InputError("Nothing was packed, since results were refused. Remove them, or run them again.")
+            packs = write_packs([result.row for result in results], Path(pack).expanduser(), files)
+            log.info("Packed in %s: %.1f MB", pack, sum(path.stat().st_size for path in packs) / 1e6)
+
+        is_sweep = by not in AXES and (by is not None or "sweep" in kinds)
+        selection = Selection(as_list(datasets), as_list(protocols), as_list(settings), as_list(methods), is_sweep)
+        ranked_by: Sequence[str | None] = metrics or (None,)
+        boards = {name: build_board(results, name, baseline, selection) for name in ranked_by}
+        tracks = {(pin.dataset, pin.protocol): pin.track for pin in pins if pin.track}
+        paper = Paper(boards, by, display_names(names, [result.row for result in results]), spread, percent, tracks)
+        board, folder = paper.board, None if out is None else Path(out).expanduser()
+        drawn = draw_figures(paper, kinds, folder and folder / "figures", required="all" not in _words(figures))
+        for conflict in board.conflicts:
+            log.warning("Conflict: %s", printable("\n  ".join([conflict.text, *conflict.sources])))
+        page = folder and page_path(folder / "index.html")
+        if page:
+            write_board_page(board, page, rules.heading if rules else "", rules.description if rules else "", notes)
+        return Report(paper, refused, page, drawn)
+
+
+def _admitted(
+    files: dict[Path, Path], cache: ScoreCache, checker: SubmissionChecker, rerun: Collection[Path], of_suite: bool
+) -> tuple[list[SourcedRow], dict[Path, str], list[str]]:
+    """The rows that pass the checks, the messages for each refused file, and the same without paths for the page."""
+    results, notes, development = [], [], 0
+    messages: dict[Path, list[str]] = {}
+
+    def refuse(path: Path, error: InputError) -> None:
+        if isinstance(error, Refusal):
+            message, note = f"{path}, {error}", str(error)
+        else:
+            message = str(error)
+            note = "A file is in a newer format." if isinstance(error, NewerFormat) else "A file is damaged."
+        messages.setdefault(path, []).append(message)
+        notes.append(note)
+
+    for (real_path, path), rows in zip(files.items(), cache.open(list(files.values())), strict=True):
+        reference = is_reference(path)
+        was_rerun = reference or (real_path in rerun if of_suite or rerun else None)
+        for row in rows:
+            if isinstance(row, InputError):
+                refuse(path, row)
+            elif of_suite and row.header.dev:
+                development += 1
+            else:
+                try:
+                    results.append(checker.admit(SourcedRow(row, str(path), was_rerun, reference)))
+                except Refusal as refusal:
+                    refuse(path, refusal)
+    refused = {path: "\n".join(texts) for path, texts in messages.items()}
     if not results:
         causes = "\n".join(refused.values()) or "All are development rows, which a suite's board leaves out."
         raise InputError(printable(f"Every result was refused.\n{causes}"))
@@ -155,26 +191,7 @@ def report(
         log.error("Refused: %s", printable(message))
     if development:
         log.info("Left out %s, which a suite's board does not show.", count(development, "development row"))
-    if pack is not None:
-        if refused:
-            raise InputError("Nothing was packed, since results were refused. Remove them, or run them again.")
-        packs = write_packs([result.row for result in results], Path(pack).expanduser(), files)
-        log.info("Packed in %s: %.1f MB", pack, sum(path.stat().st_size for path in packs) / 1e6)
-
-    is_sweep = by not in AXES and (by is not None or "sweep" in kinds)
-    selection = Selection(as_list(datasets), as_list(protocols), as_list(settings), as_list(methods), is_sweep)
-    ranked_by: Sequence[str | None] = metrics or (None,)
-    boards = {name: build_board(results, name, baseline, selection) for name in ranked_by}
-    tracks = {(pin.dataset, pin.protocol): pin.track for pin in pins if pin.track}
-    paper = Paper(boards, by, display_names(names, [result.row for result in results]), spread, percent, tracks)
-    board, folder = paper.board, None if out is None else Path(out).expanduser()
-    drawn = draw_figures(paper, kinds, folder and folder / "figures", required="all" not in _words(figures))
-    for conflict in board.conflicts:
-        log.warning("Conflict: %s", printable("\n  ".join([conflict.text, *conflict.sources])))
-    page = folder and page_path(folder / "index.html")
-    if page:
-        write_board_page(board, page, rules.heading if rules else "", rules.description if rules else "", page_notes)
-    return Report(paper, refused, page, drawn)
+    return results, refused, notes
 
 
 def _words(texts: Texts | None) -> list[str]:
@@ -196,21 +213,3 @@ def _files(folders: Paths) -> dict[Path, Path]:
             raise InputError(f"{folder} holds no results: they are the .parquet files in a folder named rows.")
         files |= {path.resolve(): path for path in paths}
     return files
-
-
-def _read_all(paths: Sequence[Path]) -> Iterator[Sequence[Row | InputError]]:
-    """Files are read in another thread, one batch ahead of the caller."""
-
-    def read(batch: Sequence[Path]) -> list[Sequence[Row | InputError]]:
-        rows: list[Sequence[Row | InputError]] = []
-        for path in batch:
-            try:
-                rows.append(read_rows(path))
-            except InputError as error:
-                rows.append([error])
-        return rows
-
-    with ThreadPoolExecutor(1) as reader:
-        batches = (reader.submit(read, paths[start : start + 16]) for start in range(0, len(paths) + 16, 16))
-        for current, _ in pairwise(batches):
-            yield from current.result()

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from rigbench.commands.embedding import Embedding, can_embed
 from rigbench.commands.overview import overview_jobs, tells_something_new
 from rigbench.commands.pages import page_path
+from rigbench.commands.reference import board_with_reference, page_cache, reference_board, reference_folder, usable_rows
 from rigbench.commands.suites import JobPlan, TrackNames, suite_jobs, with_tracks
 from rigbench.commands.sweeps import Sweeps, swept
 from rigbench.contracts.dataset import Dataset
@@ -26,11 +27,13 @@ from rigbench.notices import log
 from rigbench.registry.registry import PathLike, Registry, refuse_arrays
 from rigbench.runner.runner import Execution, Runner
 from rigbench.scoring.summary import summarise
-from rigbench.store.results import read_row, row_paths
+from rigbench.store.results import result_paths
+from rigbench.store.score_cache import FileChanged
 
 if TYPE_CHECKING:
     import pandas
 
+    from rigbench.leaderboard.board import Board
     from rigbench.registry.suite import Suite
 
 
@@ -48,6 +51,11 @@ class Results:
     def records(self) -> list[dict[str, Any]]:
         """Each row's scores, as `--json` prints them."""
         return with_tracks([summarise(row) for row in self.rows], self.tracks)
+
+    @cached_property
+    def reference(self) -> "Board | None":
+        """These rows, ranked among the reference rows that have the same tasks. None if there are none."""
+        return reference_board(self.rows)
 
     @cached_property
     def table(self) -> "pandas.DataFrame":
@@ -157,20 +165,17 @@ def _named(rows: Sequence[Row]) -> list[Row]:
 def update_page(folder: Path) -> Path:
     """Write the folder's `index.html`, unless it already shows every row."""
     page, changed = page_path(folder / "index.html"), (folder / "rows").stat().st_mtime_ns
-    paths = row_paths(folder)
-    changed = max([changed, *(path.stat().st_mtime_ns for path in paths)])
+    paths = result_paths(folder)
+    changed = max([changed, *(path.stat().st_mtime_ns for path in (*paths, *result_paths(reference_folder())))])
     if not page.exists() or page.stat().st_mtime_ns != changed:
-        from rigbench.leaderboard.board import write_board
+        from rigbench.leaderboard.board import write_board_page
 
-        rows = []
-        for path in paths:
-            try:
-                rows.append(read_row(path))
-            except InputError as error:
-                log.warning("Not shown on the page: %s", error)
         try:
-            write_board(rows, page)
+            with page_cache() as cache:
+                write_board_page(board_with_reference(usable_rows(cache, paths), cache), page)
             os.utime(page, ns=(changed, changed))  # Rows that another call adds meanwhile will be newer.
+        except FileChanged:  # Another call has replaced a row.
+            return update_page(folder)
         except OSError as error:
             raise InputError(f"Cannot write {page}: {error.strerror}. The results are kept: run again.") from None
     return page

@@ -44,6 +44,10 @@ def row_path(folder: Path, header: Header) -> Path:
     return folder / "rows" / f"{slug}_{header.id[:16]}.parquet"
 
 
+def pack_path(folder: Path, header: Header) -> Path:
+    return folder / (re.sub(r"\W+", "-", header.dataset.lower())[:60] + PACK_SUFFIX)
+
+
 def row_paths(folder: Path) -> list[Path]:
     """The rows' files in a results folder, or in a folder of such folders."""
     return sorted(path for path in folder.rglob("*.parquet") if path.parent.name == "rows")
@@ -82,7 +86,8 @@ def read_rows(path: Path) -> list[Row]:
         return [read_row(path)]
     with _reading(path, "Copy or pack it again."):
         # Decompressed whole, since tarfile stops before the checksum, and takes a cut in a header for the end.
-        with tarfile.open(fileobj=io.BytesIO(lzma.decompress(path.read_bytes())), mode="r:") as archive:
+        content = io.BytesIO(lzma.decompress(path.read_bytes()))
+        with tarfile.open(fileobj=content, mode="r:") as archive:
             members = (archive.extractfile(member) for member in archive if member.isfile())
             return [_read(pa.BufferReader(member.read())) for member in members if member]
 

@@ -80,7 +80,10 @@ def test_an_altered_submission_is_refused_with_the_cause(here, change, cause):
 
 @pytest.mark.parametrize(
     ("options", "cause"),
-    [({"seeds": [3]}, "it ran seeds 3 with"), ({"protocols": "run-disjoint:shots=5"}, "not among the suite's")],
+    [
+        ({"seeds": [3]}, "it ran seeds 3 with 2 episodes each, and the suite has seeds 1, 2"),
+        ({"protocols": "run-disjoint:shots=5"}, "not among the suite's"),
+    ],
 )
 def test_an_honest_run_of_other_tasks_is_refused(here, options, cause):
     run("rig", "bob", **options)
@@ -148,3 +151,45 @@ def test_the_example_board_can_be_pinned():
     shutil.copy(EXAMPLE / "board.toml", ".")
     rigbench.report(suite="board.toml", pin=True)
     assert '"protocol": "cross-speed"' in Path("board.lock").read_text()
+
+
+@pytest.mark.parametrize(
+    ("fixed", "options", "cause"),
+    [
+        ("window = 64", {"window": 32}, "windows of 32 samples, and the suite's have 64"),
+        ("windows = 4", {"windows": 2}, "2 windows per run, and the suite has 4"),
+        ("windows = 'all'", {"windows": 2}, "2 windows per run, and the suite has all"),
+    ],
+)
+def test_a_suite_that_fixes_the_windows_refuses_others(here, fixed, options, cause):
+    Path("board.toml").write_text(SUITE + fixed)
+    rigbench.run(methods=[Guess()], suite="board.toml", jobs=0, out="keeper")
+    run("rig", "bob", [Centroid()], **options)
+    report = rigbench.report(["keeper", "bob"], suite="board.toml")
+    assert [record["name"] for record in report.records] == ["guess"]
+    assert cause in "".join(report.refused.values())
+
+
+def test_a_refusal_does_not_blame_seeds_that_are_the_suite_s(here):
+    path = edit(Path("alice"), "guess", lambda row: resealed(without_a_query_run(row)))
+    assert "its seeds and episodes are right" in rigbench.report("alice", suite="board.toml").refused[path]
+
+
+@pytest.mark.parametrize("options", [{"windows": 2}, {"protocols": "cross-load:source=0"}])
+def test_an_outside_row_never_shares_a_name_with_the_maintainer_s_own_method(here, options):
+    run("rig", "bob", [Guess()], **options)
+    records = rigbench.report("bob", rerun_here="alice").records
+    assert {record["variant"]: record["rerun"] for record in records} == {
+        "centroid": True,
+        "guess": True,
+        "guess #submitted": False,
+    }
+
+
+def test_a_submission_that_was_confirmed_in_part_stays_one_method(here):
+    run("rig", "bob", [Guess()], ["run-disjoint:shots=2", "cross-load:source=0"])
+    records = rigbench.report("bob", rerun_here="alice").records
+    assert {(r["variant"], r["rerun"]) for r in records if r["method"] == "guess"} == {
+        ("guess", True),
+        ("guess", False),
+    }

@@ -45,7 +45,7 @@ def command(
     Each may be repeated.
     """
     from rigbench.leaderboard.formatting import printable
-    from rigbench.leaderboard.terminal import data_summaries, print_scores, print_table
+    from rigbench.leaderboard.terminal import data_summaries, print_document, print_scores, print_table
 
     options |= {"suite": suite, "tracks": tracks, "sweep": sweep or (), "embeddings": embeddings}
     printed: set[object] = set()
@@ -60,6 +60,10 @@ def command(
         print_json(results.records)
     else:
         print_table(results.records, printed)
+        if results.reference:
+            from rigbench.leaderboard.placing import placing
+
+            print_document(placing(results.reference))
     for note in dict.fromkeys(f"{row.header.dataset}: {note}" for row in results.rows for note in row.header.notes):
         log.info("%s", printable(note))
     status = exit_status(results.rows)

@@ -1,0 +1,32 @@
+"""Where a run's methods stand among the reference rows."""
+
+from rigbench.contracts.document import Document, Section, Table
+from rigbench.leaderboard.board import Board
+from rigbench.leaderboard.formatting import place
+from rigbench.leaderboard.grouping import group_by
+from rigbench.leaderboard.merge import LOCAL
+from rigbench.leaderboard.ranked_tables import RankedTable, TableEntry
+
+COLUMNS = ("Table", "Score", "Rank", "Best reference", "Its score")
+
+
+def placing(board: Board) -> Document:
+    """A table for each method that is not a reference method, with a line for each dataset and protocol."""
+    tables = [table for table in board.tables if table.overall and any(e.result.reference for e in table.entries)]
+    own = [(table, entry) for table in tables for entry in table.entries if not entry.result.reference]
+    blocks: list[str | Table] = [
+        Table(name, COLUMNS, [_line(*pair) for pair in pairs])
+        for name, pairs in group_by(own, lambda pair: pair[1].row.header.variant).items()
+    ]
+    if repeated := sorted({r.row.header.variant for r in board.results if r.reference and r.copies > 1}):
+        blocks.append(f"The same scores as the reference rows: {', '.join(repeated)}.")
+    if any(entry.row.header.variant.endswith(LOCAL) for _, entry in own):
+        blocks.append(f"{LOCAL}: Your run of a reference method, with other scores. The page shows both.")
+    simulated = any(table.header.simulated for table in tables)
+    return Document("Among the reference rows", [Section("", blocks)], simulated=simulated)
+
+
+def _line(table: RankedTable, entry: TableEntry) -> list[str]:
+    best = next(other for other in table.entries if other.result.reference)
+    rank = f"{entry.rank_text} of {len(table.entries)}" if table.ranked else "leaky"
+    return [place(table.header), f"{entry.record['score']:.3f}", rank, best.name, f"{best.record['score']:.3f}"]
