@@ -87,11 +87,6 @@ def build_board(
     return Board(shown, ranked_tables(shown, metric, baseline, hidden), conflicts, places)
 
 
-def write_board(rows: Sequence[Row], path: Path) -> None:
-    """Write the page for rows from a single results folder."""
-    write_board_page(build_board(map(SourcedRow, rows)), path)
-
-
 def write_board_page(
     board: Board, path: Path, title: str = "", description: str = "", refusals: Sequence[str] = ()
 ) -> None:

@@ -10,6 +10,7 @@ from rigbench.scoring.details import Confusion, class_recall, confusion, varying
 from rigbench.scoring.differences import Difference
 from rigbench.scoring.intervals import estimate
 from rigbench.scoring.metrics import METRICS
+from rigbench.store.score_cache import cached_score
 
 MAX_CONFUSION_CLASSES = 48
 MAX_PAIRWISE_ROWS = 12
@@ -58,6 +59,7 @@ def _details(entry: TableEntry, with_intervals: list[str]) -> dict[str, Any]:
     }
 
 
+@cached_score
 def confusions(row: Row) -> dict[str | None, Confusion]:
     """The matrices worth showing: that of the labels under None, and each component's under its name."""
     by_label = len(row.catalogue.labels) <= MAX_CONFUSION_CLASSES

@@ -22,6 +22,7 @@ from rigbench.scoring.differences import Difference
 from rigbench.scoring.intervals import estimate
 from rigbench.scoring.metrics import headline, metric_named, scores
 from rigbench.scoring.summary import summarise
+from rigbench.store.score_cache import cached_score
 
 ALARMS = ("false_alarms", "missed_faults")
 USES = {"source": "source data", "unlabelled": "unlabelled data", "tacho": "tachometer"}
@@ -62,6 +63,8 @@ class TableEntry:
     def caveats(self) -> list[str]:
         """The marks shown beside its name."""
         origin = {True: ["rerun here"], False: ["self-reported"], None: []}[self.result.rerun]
+        if self.result.reference:
+            origin = ["reference"]
         tried = [count(self.variants, "variant")] if self.variants > 1 else []
         flags = {"conflict": self.result.conflict, "out of date": self.row.header.out_of_date}
         return [*self.extras, *tried, *(name for name, cause in flags.items() if cause), *origin]
@@ -148,7 +151,7 @@ def ranked_tables(
         unranked.setdefault((key, leak(row)), []).append(row)
     groups = [*comparable(scored), *unranked.values()]
     by_setting = group_by((group[0].header for group in groups), _setting_key)
-    tried = _variants_tried([*headers, *(result.row.header for result in hidden if result.row.predictions)])
+    tried = _variants_tried([result for result in (*results, *hidden) if result.row.predictions])
     pooled = {(header.data_id, header.protocol) for header in headers if split_setting(header)[0] == "all"}
     tables = []
     for group in groups:
@@ -220,14 +223,19 @@ def _variant_named(name: str, headers: Sequence[Header]) -> str:
     raise unknown("baseline", name, variants)
 
 
-def _variants_tried(headers: Sequence[Header]) -> dict[object, int]:
-    """For each method and setting, how many combinations of parameters, view and code ran on the test tasks."""
-    seen: dict[tuple[str, ...], set[object]] = {}
-    for header in headers:
+def _variants_tried(results: Sequence[SourcedRow]) -> dict[object, int]:
+    """For each method and setting, how many combinations of parameters, view and code ran on the test tasks.
+
+    The key starts with whether the count is for a reference row. What others tried later does not count there.
+    """
+    seen: dict[object, set[object]] = {}
+    for result in results:
+        header = result.row.header
         if not header.dev or header.queries_test_runs:
             view = (header.variant, header.channels, header.window, header.windows)
-            versions = seen.setdefault((header.method, *_setting_key(header)), set())
-            versions.update((view, code) for code in (header.code, *header.earlier_code))
+            for reference in {False, result.reference}:
+                versions = seen.setdefault((reference, header.method, *_setting_key(header)), set())
+                versions.update((view, code) for code in (header.code, *header.earlier_code))
     return {key: len(versions) for key, versions in seen.items()}
 
 
@@ -241,8 +249,7 @@ def _entries(results: Sequence[SourcedRow], metric: str, tried: dict[object, int
         if score is None:
             raise InputError(f"{name} has no {metric} on {header.dataset}. Choose another metric.")
         record |= {"metric": metric, "score": score.mean, "score_low": score.low, "score_high": score.high}
-        record["control"] = control(result.row).score(metric)
-        record |= {name: alarms.mean if (alarms := scores(result.row, name)) else None for name in ALARMS}
+        record |= _control_and_alarms(result.row, metric)
         extras = [USES.get(use, use) for use in header.uses]
         if header.external:
             extras.append("made outside the runner")
@@ -250,10 +257,16 @@ def _entries(results: Sequence[SourcedRow], metric: str, tried: dict[object, int
             extras.append(f"more signal: {format_amount(header.signal_s)} s")
         if len(header.channels) > usual_channels:
             extras.append(f"more channels: {len(header.channels)}")
-        variants = 1 if header.dev else tried[(header.method, *_setting_key(header))]
+        variants = 1 if header.dev else tried[(result.reference, header.method, *_setting_key(header))]
         entries.append(TableEntry(result, record, name, extras=extras, variants=variants))
     sign = -1 if metric_named(metric).higher_is_better else 1
     return sorted(entries, key=lambda entry: (sign * entry.record["score"], entry.name))
+
+
+@cached_score
+def _control_and_alarms(row: Row, metric: str) -> dict[str, float | None]:
+    alarms = {name: scored.mean if (scored := scores(row, name)) else None for name in ALARMS}
+    return {"control": control(row).score(metric)} | alarms
 
 
 def _names(headers: Sequence[Header]) -> list[str]:

@@ -16,6 +16,7 @@ from rigbench.scoring.metrics import Scores, headline, metric_named, ratio, scor
 from rigbench.scoring.outcomes import Outcomes, outcomes, run_labels, state_table
 from rigbench.scoring.per_table import per_table
 from rigbench.scoring.variance import VarianceEstimate, estimate_variance
+from rigbench.store.score_cache import cached_score
 
 MIN_GAIN = 0.15
 """A fact predicts the label if it gains this share of the way from chance to a perfect score, and not by luck."""
@@ -103,6 +104,7 @@ def control(row: Row) -> Control:
 _leaks: WeakKeyDictionary[Row, str] = WeakKeyDictionary()
 
 
+@cached_score
 def leak(row: Row) -> str:
     """Why the row's score is not evidence about the signal, or "". It depends on no other row."""
     if row.header.promise.leak or row.predictions is None:

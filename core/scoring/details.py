@@ -9,6 +9,7 @@ from rigbench.contracts.errors import unknown
 from rigbench.contracts.row import Row
 from rigbench.scoring.metrics import ratio
 from rigbench.scoring.outcomes import Outcomes, Subset, level_columns, outcomes, state_table
+from rigbench.store.score_cache import cached_score
 
 Average = Literal["macro", "weighted"]
 OTHER = "(another state)"
@@ -85,6 +86,7 @@ def confusion(row: Row, subset: Subset = "all", component: str | None = None) ->
     return Confusion(labels, predicted, counts[np.ix_(true, columns)])
 
 
+@cached_score
 def class_recall(row: Row, subset: Subset = "all") -> dict[str, float]:
     """The share of each queried class's decisions that were right."""
     matrix = confusion(row, subset)

@@ -10,6 +10,7 @@ from rigbench.contracts.row import Row
 from rigbench.scoring.metrics import headline, scores
 from rigbench.scoring.outcomes import Subset
 from rigbench.scoring.variance import VarianceEstimate, estimate_variance
+from rigbench.store.score_cache import cached_score
 
 ALPHA = 0.05
 PRIOR_ERRORS = 0.07
@@ -31,9 +32,14 @@ def spread(row: Row, metric: str | None = None, subset: Subset = "all") -> Varia
     """By default of the headline metric. None if the row has no such score."""
     cached, key = _spreads.setdefault(row, {}), (metric or headline(row), subset)
     if key not in cached:
-        scored = scores(row, *key)
-        cached[key] = estimate_variance(scored) if scored else None
+        cached[key] = _variance(row, *key)
     return cached[key]
+
+
+@cached_score
+def _variance(row: Row, metric: str, subset: Subset) -> VarianceEstimate | None:
+    scored = scores(row, metric, subset)
+    return estimate_variance(scored) if scored else None
 
 
 def estimate(row: Row, metric: str | None = None, subset: Subset = "all") -> Estimate | None:

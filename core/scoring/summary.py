@@ -11,8 +11,10 @@ from rigbench.scoring.intervals import estimate
 from rigbench.scoring.metrics import headline, scores
 from rigbench.scoring.outcomes import outcomes
 from rigbench.scoring.specimens import specimen_warning
+from rigbench.store.score_cache import cached_score
 
 
+@cached_score
 def summarise(row: Row) -> dict[str, Any]:
     """Plain Python values, with None for what the row lacks. `score` is the value of the headline `metric`."""
     header, stored, metric = row.header, row.predictions, headline(row)

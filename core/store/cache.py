@@ -24,6 +24,7 @@ KINDS = {
     "pretrained": "encoders",
     "checkpoints": "unfinished pretraining",
     "fits": "each task's probabilities",
+    "scores": "scores of stored rows, for pages",
 }
 _CHECKSUM_BYTES = 16
 
