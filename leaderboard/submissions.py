@@ -125,8 +125,9 @@ def _malformed(error: Exception) -> Refusal:
 
 
 def _other_tasks_cause(suite: Suite, pin: Pin, header: Header) -> str:
-    tracks = [track for track in suite.tracks if track.name == pin.track and pin.dataset in track.data] or [None]
-    draws = [Job("", "", "", **suite.task_options(track)).draw for track in tracks]
+    tracks = [track for track in suite.tracks if track.name == pin.track and pin.dataset in track.data]
+    options = [suite.task_options(track) for track in tracks] or [suite.task_options()]
+    draws = [Job("", "", "", **keywords).draw for keywords in options]
     if any((draw.seeds, draw.episodes) == (header.seeds, header.episodes) for draw in draws):
         return "its seeds and episodes are right, so its windows, its channels or the protocol's code may differ"
     own, wanted = (

@@ -88,7 +88,7 @@ class ScoreCache:
 
     def _folder(self, file: Path) -> "_Folder":
         if (path := file.absolute().parent) not in self._folders:
-            entry = slot("scores", self._code and digest(str(path), self._purpose))
+            entry = slot("scores", digest(str(path), self._purpose) if self._code else None)
             self._folders[path] = _Folder(path, entry, self._code.digest if self._code else "")
         return self._folders[path]
 
