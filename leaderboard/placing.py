@@ -1,13 +1,13 @@
 """Where a run's methods stand among the reference rows."""
 
-from rigbench.contracts.document import Document, Section, Table
+from rigbench.contracts.document import Cell, Document, Section, Table
 from rigbench.leaderboard.board import Board
 from rigbench.leaderboard.formatting import place
 from rigbench.leaderboard.grouping import group_by
 from rigbench.leaderboard.merge import LOCAL
 from rigbench.leaderboard.ranked_tables import RankedTable, TableEntry
 
-COLUMNS = ("Table", "Score", "Rank", "Best reference", "Its score")
+COLUMNS = ("Table", "Score", "Place", "Clearly better", "Best reference", "Its score")
 
 
 def placing(board: Board) -> Document:
@@ -26,7 +26,10 @@ def placing(board: Board) -> Document:
     return Document("Among the reference rows", [Section("", blocks)], simulated=simulated)
 
 
-def _line(table: RankedTable, entry: TableEntry) -> list[str]:
+def _line(table: RankedTable, entry: TableEntry) -> list[Cell]:
     best = next(other for other in table.entries if other.result.reference)
-    rank = f"{entry.rank_text} of {len(table.entries)}" if table.ranked else "leaky"
-    return [place(table.header), f"{entry.record['score']:.3f}", rank, best.name, f"{best.record['score']:.3f}"]
+    score, best_score = (f"{one.record['score']:.3f}" for one in (entry, best))
+    if entry.rank is None:
+        return [place(table.header), score, "leaky", None, best.name, best_score]
+    position = 1 + [other.record["score"] for other in table.entries].index(entry.record["score"])
+    return [place(table.header), score, f"{position} of {len(table.entries)}", entry.rank - 1, best.name, best_score]
