@@ -15,6 +15,8 @@ from rigbench.runner.runner import Runner
 
 MAX_TRAINING_RUNS = 640
 """For one protocol and method, summed over its tasks. One seed is always drawn."""
+MIN_CHOICES = 5
+"""The fewest ways to hold out specimens or machines: as many tasks as one seed of cross-validation has."""
 
 
 def overview_jobs(runner: Runner, jobs: Sequence[Job]) -> list[Job]:
@@ -60,7 +62,17 @@ def _with_fewer_tasks(runner: Runner, job: Job) -> Job:
             break
         if 0 < (lower := _training_runs(runner, candidate)) < cost:  # Some protocols ignore episodes, or seeds too.
             job, cost = candidate, lower
-    return job
+    return _with_fewer_choices(runner, job) if cost > MAX_TRAINING_RUNS else job
+
+
+def _with_fewer_choices(runner: Runner, job: Job) -> Job:
+    """A protocol that goes through the ways to hold out groups has as many tasks for any seeds and episodes."""
+    assert isinstance(job.protocol, Protocol)
+    tasks = max(len(setting.tasks) for setting in runner.settings(job))
+    choices = max(MIN_CHOICES, tasks * MAX_TRAINING_RUNS // _training_runs(runner, job))
+    if "choices" not in job.protocol.parameters() or choices >= tasks:
+        return job
+    return replace(job, protocol=runner.registry.build(Protocol, job.protocol.spec() | {"choices": choices}))
 
 
 def _training_runs(runner: Runner, job: Job) -> int:

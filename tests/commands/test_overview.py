@@ -1,6 +1,7 @@
 import subprocess
 
 import pytest
+from boards import write_rig
 from fakes import Centroid, Tones
 from rogues import Logged
 
@@ -28,6 +29,13 @@ def test_large_data_get_some_of_the_usual_tasks_unless_the_user_chooses(monkeypa
     assert len(usual.tasks) == 15 and set(rows["run-disjoint"].tasks) < set(usual.tasks)
     chosen = by_protocol(rigbench.run(Tones(), Centroid(), episodes=3, jobs=0, out=None))
     assert len(chosen["run-disjoint"].tasks) == 15
+
+
+def test_large_data_hold_out_specimens_in_fewer_ways_and_still_test_every_run(monkeypatch, tmp_path):
+    monkeypatch.setattr(overview, "MAX_TRAINING_RUNS", 100)
+    row = rigbench.run(write_rig(tmp_path / "rig", specimens=3), Centroid(), jobs=0, out=None).rows[0]
+    assert (row.header.protocol, len(row.tasks)) == ("specimen-disjoint:choices=5", 5)
+    assert len({grant.run for task in row.tasks for grant in task.query}) == 48
 
 
 def test_close_relatives_of_other_methods_run_only_under_a_named_protocol():
