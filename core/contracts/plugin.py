@@ -1,6 +1,7 @@
 """What all plugins have in common: a name and typed parameters."""
 
 import dataclasses
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
@@ -116,15 +117,25 @@ def plugins_within(value: Any) -> Iterator[Plugin]:
             yield from plugins_within(item)
 
 
+def published_path(path: str | Path) -> str:
+    """From the working folder, so that a command runs there. An absolute path outside it keeps only its last part."""
+    path, folder = Path(path), Path.cwd()
+    if not path.anchor:
+        return path.as_posix()
+    # From a folder above the home folder, the path could hold the user's name.
+    is_private = folder in Path(os.path.expanduser("~")).parents or not path.is_relative_to(folder)
+    return path.name if is_private else path.relative_to(folder).as_posix()
+
+
 def to_json(value: Any) -> Any:
-    """A parameter as JSON that is safe to publish: a path that leaves the working folder keeps only its last part."""
+    """A parameter as JSON that is safe to publish."""
     match value:
         case None | bool() | int() | float() | str():
             return value
         case Plugin():
             return value.spec()
         case Path():
-            return value.absolute().name if value.anchor or ".." in value.parts else value.as_posix()
+            return published_path(value)
         case Mapping():
             return {str(key): to_json(item) for key, item in value.items()}
         case list() | tuple():

@@ -20,7 +20,7 @@ import pluggy
 
 from rigbench.contracts.dataset import Dataset
 from rigbench.contracts.errors import InputError, unknown
-from rigbench.contracts.plugin import Plugin, Spec, as_list
+from rigbench.contracts.plugin import Plugin, Spec, as_list, published_path
 from rigbench.defaults import FOLDER_DATASET
 from rigbench.registry import discovery, hooks
 from rigbench.registry.parameters import typed
@@ -57,6 +57,8 @@ class Registry:
         """Why each module that could not be loaded failed."""
         self.files: dict[str, str] = {}
         """The file name behind each plugin file's module."""
+        self.paths: dict[str, str] = {}
+        """By file name, the path that a row's command gives for a plugin file."""
         self._entries: dict[str, dict[str, list[Entry]]] = {kind: {} for kind in hooks.HOOKS}
         for origin, module in discovery.installed(self._record_failure):
             try:
@@ -76,6 +78,7 @@ class Registry:
             if not added:
                 raise InputError(f'{path} registers nothing. Put @rigbench.register("a-name") above its class.')
             self.files[module.__name__] = resolved.name
+            self.paths[path.name] = published_path(path.expanduser())
         # A script or a notebook can name the classes that it has decorated.
         main = sys.modules["__main__"]
         if Path(getattr(main, "__file__", None) or "").resolve() not in paths:

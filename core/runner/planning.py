@@ -261,10 +261,10 @@ class Planner:
         )
 
     def _plugin_files(self, *plugins: Plugin) -> list[str]:
-        """The names of the plugin files that register any of these, or of their members."""
+        """The paths of the plugin files that register any of these, or of their members."""
         used = {(item.kind, item.name) for item in plugins_within(plugins)}
         origins = {e.origin for kind in HOOKS for e in self._registry.entries(kind) if (kind, e.name) in used}
-        return [name for name in self._registry.files.values() if name in origins]
+        return [path for name, path in self._registry.paths.items() if name in origins]
 
     def _with_fit_details(self, header: Header, tasks: Tasks, spec: FitSpec) -> Header:
         """The header, with the channels, windows, code and key of the fit."""
