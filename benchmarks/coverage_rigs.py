@@ -104,12 +104,12 @@ class Rig:
             first, second = self.noise(min(batch, count - start)) + separation * self.signal[:, None]
             yield from zip(self.scores(first), self.scores(second), strict=True)
 
-    def noise(self, count: int) -> np.ndarray:
-        """(2 methods, datasets, runs, windows, features). Half of each effect's variance is common to the methods."""
+    def noise(self, count: int, methods: int = 2) -> np.ndarray:
+        """(methods, datasets, runs, windows, features). Half of each effect's variance is common to the methods."""
 
         def effect(member: np.ndarray, windows: int = 1) -> np.ndarray:
-            drawn = self.rng.normal(size=(3, count, member.max() + 1, windows, self.shape.features))
-            return ((drawn[:2] + drawn[2]) / np.sqrt(2))[:, :, member]
+            drawn = self.rng.normal(size=(methods + 1, count, member.max() + 1, windows, self.shape.features))
+            return ((drawn[:-1] + drawn[-1]) / np.sqrt(2))[:, :, member]
 
         run = np.arange(len(self.label))
         noise = effect(run) + 0.5 * effect(run, self.windows)

@@ -1,24 +1,28 @@
 """A leaderboard, and its page."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rigbench.contracts.row import Header, Row
 from rigbench.hashing import digest
 from rigbench.leaderboard.details import table_details
-from rigbench.leaderboard.formatting import LARGE_BOARD_ROWS, count, place
+from rigbench.leaderboard.formatting import LARGE_BOARD_ROWS, count, glossary, marks, place
 from rigbench.leaderboard.grouping import group_by
 from rigbench.leaderboard.ladder import RUNGS, Ladder, ladder
 from rigbench.leaderboard.merge import Conflict, SourcedRow, merge
+from rigbench.leaderboard.overall import OverallTable, Tracks, describe_place, overall_tables
 from rigbench.leaderboard.page import write_page
-from rigbench.leaderboard.ranked_tables import ALARMS, RankedTable, TableEntry, combined_caveats, ranked_tables
+from rigbench.leaderboard.ranked_tables import ALARMS, RankedTable, combined_caveats, ranked_tables
+from rigbench.leaderboard.repeat import repeat_command
 from rigbench.leaderboard.selection import Selection
-from rigbench.scoring.comparison import MeanRanks, mean_ranks
-from rigbench.scoring.intervals import spread
 from rigbench.scoring.metrics import METRICS
 from rigbench.scoring.summary import summarise
+
+if TYPE_CHECKING:
+    from rigbench.registry.suite import Suite
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,25 @@ class Board:
     conflicts: list[Conflict]
     places: dict[str, dict[str, int]]
     """By row id, the order in which the user named its dataset, protocol, setting and method."""
+    metric: str | None = None
+    """What was asked to rank the rows. By default each table has its own headline."""
+    suite: "Suite | None" = None
+    tracks: Tracks = field(default_factory=dict)
+
+    @cached_property
+    def overall(self) -> list[OverallTable]:
+        return overall_tables(self._tables_with_metric, self.tracks, self.suite is not None)
+
+    def describe_place(self, variant: str) -> str:
+        """A sentence or two on how a method compares with the others, on the tables that it has a ranked row in."""
+        return describe_place(self._tables_with_metric, self.tracks, variant)
+
+    def track(self, header: Header) -> str | None:
+        return self.tracks.get((header.dataset, header.protocol))
+
+    @property
+    def _tables_with_metric(self) -> list[RankedTable]:
+        return [table for table in self.tables if self.metric in (None, table.metric)]
 
     @property
     def unscored(self) -> list[Row]:
@@ -37,8 +60,9 @@ class Board:
 
     def records(self) -> list[dict[str, Any]]:
         """Every row's record. Scored rows have the number of their table, their rank and their difference."""
+        overall = {id: record for table in self.overall for id, record in table.records.items()}
         scored = [
-            entry.full_record() | {"table": number, "variety": table.variety}
+            entry.full_record() | {"table": number, "variety": table.variety} | overall.get(entry.record["id"], {})
             for number, table in enumerate(self.tables, 1)
             for entry in table.entries
         ]
@@ -61,30 +85,20 @@ class DatasetSection:
     """Grouped by protocol, status and reason."""
 
 
-@dataclass(frozen=True)
-class MeanRankTable:
-    """One protocol's mean ranks across datasets."""
-
-    table: RankedTable
-    """Any one of its tables."""
-    ranks: MeanRanks
-    entries: dict[str, list[TableEntry]]
-    """By variant."""
-    left_out: list[str]
-
-
 def build_board(
     results: Iterable[SourcedRow],
     metric: str | None = None,
     baseline: str | None = None,
     selection: Selection | None = None,
+    suite: "Suite | None" = None,
+    tracks: Tracks | None = None,
 ) -> Board:
     merged, conflicts = merge(results)
     places = (selection or Selection()).places([result.row.header for result in merged])
     shown, hidden = (
         [result for result in merged if (result.row.header.id in places) is kept] for kept in (True, False)
     )
-    return Board(shown, ranked_tables(shown, metric, baseline, hidden), conflicts, places)
+    return Board(shown, ranked_tables(shown, metric, baseline, hidden), conflicts, places, metric, suite, tracks or {})
 
 
 def write_board_page(
@@ -94,6 +108,10 @@ def write_board_page(
     sections = _dataset_sections(board)
     entries = [entry for table in board.tables for entry in table.entries]
     large = len(entries) > LARGE_BOARD_ROWS
+    shown_marks = [mark for entry in entries for mark in (*marks(entry.record), *entry.caveats)]
+    shown_marks += [header.status for header in headers] + ["simulated" for header in headers if header.simulated]
+    # The best methods come first, so that they get the most distinct colours.
+    by_rank = [method.name for overall in board.overall for method in overall.entries]
     write_page(
         "board.jinja",
         path,
@@ -102,16 +120,17 @@ def write_board_page(
         board=board,
         refusals=refusals,
         sections=sections,
-        mean_rank_tables=_mean_rank_tables(board.tables),
         entries=entries,
         large=large,
-        marked={mark for table in board.tables for mark in table.marks},
+        glossary=glossary(shown_marks),
         protocols=sorted({header.protocol for header in headers}),
         methods={header.method for header in headers},
         latest=max((header.created[:10] for header in headers), default=""),
         fingerprint=digest([(entry.record["id"], round(entry.record["score"], 6)) for entry in entries])[:12],
         data={
-            "rows": {id: row for table in board.tables for id, row in table_details(table, large).items()},
+            "rows": _row_details(board, large),
+            "methods": list(dict.fromkeys([*by_rank, *(entry.row.header.variant for entry in entries)])),
+            "overall": list(map(_cost_figure, board.overall)),
             "ladders": [section.ladder and section.ladder.figure() for section in sections],
         },
         extra_columns=_extra_columns,
@@ -149,23 +168,22 @@ def _dataset_sections(board: Board) -> list[DatasetSection]:
     return sorted(sections, key=lambda section: (not section.tables, section.simulated, section.name))
 
 
-def _mean_rank_tables(tables: Sequence[RankedTable]) -> list[MeanRankTable]:
-    """Simulated and real datasets are ranked separately."""
-    groups = group_by(
-        (table for table in tables if table.ranked and table.overall),
-        lambda t: (t.header.simulated, t.header.budget, t.header.protocol, t.header.setting, t.metric),
-    )
-    mean_rank_tables = []
-    for _, members in sorted(groups.items()):
-        if len({table.header.data_id for table in members}) < 2:
-            continue
-        ranks = mean_ranks([table.rows for table in members], members[0].metric)
-        if ranks and len(ranks.datasets) > 1:
-            included = [entry for table in members if table.header.dataset in ranks.datasets for entry in table.entries]
-            entries = group_by(included, lambda entry: entry.row.header.variant)
-            left_out = sorted(entries.keys() - ranks.variants.keys())
-            mean_rank_tables.append(MeanRankTable(members[0], ranks, entries, left_out))
-    return mean_rank_tables
+def _row_details(board: Board, large: bool) -> dict[str, dict[str, Any]]:
+    details = {id: row for table in board.tables for id, row in table_details(table, large).items()}
+    for header in (row.header for table in board.tables for row in table.rows):
+        details[header.id]["command"] = repeat_command(header, board.suite, board.track(header))
+    return details
+
+
+def _cost_figure(overall: OverallTable) -> dict[str, Any]:
+    timed = [method for method in overall.entries if method.seconds]
+    return {
+        "metric": overall.metric_title,
+        "higher_is_better": METRICS[overall.tables[0].metric].higher_is_better,
+        "control": overall.ranking.control,
+        "machines": len({str(entry.row.header.hardware) for method in timed for entry in method.entries}),
+        "points": [{"name": m.name, "seconds": m.seconds, **asdict(m.score.estimate)} for m in timed if m.score],
+    }
 
 
 def _extra_columns(table: RankedTable) -> dict[str, list[float | None]]:
@@ -177,6 +195,5 @@ def _extra_columns(table: RankedTable) -> dict[str, list[float | None]]:
 
 def _interval_units(table: RankedTable) -> str:
     """What the table's intervals count, such as `9 specimens`."""
-    variance, unit = spread(table.entries[0].row, table.metric), table.header.promise.unit
-    size = len(variance.units) if variance else 0
+    size, unit = len(table.entries[0].variance.units), table.header.promise.unit
     return count(size, unit) if unit in ("run", "specimen", "combination", "machine") else f"{size} values of {unit}"

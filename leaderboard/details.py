@@ -3,11 +3,18 @@
 from typing import Any
 
 from rigbench.contracts.row import Row
-from rigbench.leaderboard.formatting import chosen_text, count, format_amount, format_difference, marks, place
+from rigbench.leaderboard.formatting import (
+    chosen_text,
+    count,
+    format_amount,
+    format_difference,
+    format_estimate,
+    marks,
+    place,
+)
 from rigbench.leaderboard.ranked_tables import ALARMS, RankedTable, TableEntry
 from rigbench.scoring.comparison import difference
 from rigbench.scoring.details import Confusion, class_recall, confusion, varying_components
-from rigbench.scoring.differences import Difference
 from rigbench.scoring.intervals import estimate
 from rigbench.scoring.metrics import METRICS
 from rigbench.store.score_cache import cached_score
@@ -24,9 +31,8 @@ def table_details(table: RankedTable, large: bool) -> dict[str, dict[str, Any]]:
         for index, entry in enumerate(table.entries):
             for other in table.entries[:index]:
                 if gap := difference(entry.row, other.row, table.metric, table.pairs):
-                    reverse = Difference(-gap.mean, -gap.high, -gap.low)
                     pairwise[entry.name].append((other.name, format_difference(gap), gap.significant))
-                    pairwise[other.name].append((entry.name, format_difference(reverse), gap.significant))
+                    pairwise[other.name].append((entry.name, format_difference(gap.reversed()), gap.significant))
     metrics = [table.metric] if large else [table.metric, "macro_f1", *ALARMS]
     return {
         entry.row.header.id: _details(entry, metrics) | {"pairwise": pairwise[entry.name]} for entry in table.entries
@@ -38,10 +44,11 @@ def _details(entry: TableEntry, with_intervals: list[str]) -> dict[str, Any]:
     scores = {METRICS[name].title: f"{record[name]:.3f}" for name in METRICS if record.get(name) is not None}
     for name in with_intervals:
         if score := estimate(row, name):
-            scores[METRICS[name].title] = f"{score.mean:.3f} ({score.low:.3f} to {score.high:.3f})"
+            scores[METRICS[name].title] = format_estimate(score)
     out_of_date = header.out_of_date and f"This result is from earlier code. The last run failed: {header.out_of_date}"
     return {
         "name": entry.name,
+        "method": header.variant,
         "place": place(header),
         "marks": [*marks(record), *entry.caveats],
         "warnings": list(filter(None, (record["leak"] or record["confound"], entry.result.conflict, out_of_date))),
@@ -55,7 +62,6 @@ def _details(entry: TableEntry, with_intervals: list[str]) -> dict[str, Any]:
             for component, matrix in confusions(row).items()
         ],
         "provenance": {name: value for name, value in _provenance(entry).items() if value},
-        "command": header.command,
     }
 
 

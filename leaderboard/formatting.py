@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any
 
@@ -10,6 +10,7 @@ from rigbench.contracts.document import Cell, Table
 from rigbench.contracts.protocol import Promise
 from rigbench.contracts.row import Header
 from rigbench.scoring.differences import Difference
+from rigbench.scoring.intervals import Estimate
 
 Record = Mapping[str, Any]
 """What `rigbench.scoring.summary.summarise` returns."""
@@ -23,6 +24,28 @@ MARKS = {
     "quick": "A reduced budget, not comparable with full rows.",
     "dev": "Scored on validation data, not on the test tasks.",
 }
+ROW_MARKS = {
+    "source data": "It pretrained on other classes or machines.",
+    "unlabelled data": "It saw runs from the test conditions, without their labels.",
+    "tachometer": "It was given the tachometer's signal.",
+    "more signal": "It decided from more seconds of signal than most rows of its table.",
+    "more channels": "It used more channels than most rows of its table.",
+    "made outside the runner": "Its tasks are audited, but its predictions came from the author's own training loop, "
+    "which was not checked or timed.",
+    "N variants": "This many versions of the method (parameters, windows or code) are known to have run on these test "
+    "tasks. The best of many looks better than it is.",
+    "conflict": "Another result for the same row has other scores.",
+    "out of date": "The score is from earlier code. The row failed when it was run again.",
+    "rerun here": "The board's maintainer ran the method.",
+    "self-reported": "It is scored here from its probabilities, but nothing proves how they were made.",
+}
+STATUS_MARKS = {"skipped": "The method cannot run on these tasks.", "failed": "The method stopped with an error."}
+
+
+def glossary(shown: Iterable[str]) -> dict[str, str]:
+    """The meanings of these marks, which may hold a number, as `3 variants` and `more channels: 4` do."""
+    names = {re.sub(r"^\S+ variants$", "N variants", mark.partition(":")[0]) for mark in shown}
+    return {name: meaning for name, meaning in (MARKS | ROW_MARKS | STATUS_MARKS).items() if name in names}
 
 
 def cell_text(cell: Cell) -> str:
@@ -73,6 +96,20 @@ def format_amount(value: float | None) -> str:
 
 def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def in_words(names: Sequence[str], conjunction: str = "and", limit: int = 5) -> str:
+    """Such as `a, b and c`, or `a, b or 7 others`."""
+    *first, last = names if len(names) <= limit else [*names[: limit - 1], f"{len(names) - limit + 1} others"]
+    return f"{', '.join(first)} {conjunction} {last}" if first else last
+
+
+def format_rank(rank: int, is_shared: bool) -> str:
+    return f"{rank}=" if is_shared else str(rank)
+
+
+def format_estimate(score: Estimate) -> str:
+    return f"{score.mean:.3f} ({score.low:.3f} to {score.high:.3f})"
 
 
 def format_difference(difference: Difference) -> str:

@@ -1,11 +1,11 @@
 """The leak ladder: a method's score on one dataset as more and more is held out."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+from rigbench.contracts.catalogue import Windowing
 from rigbench.contracts.protocol import Promise, Protocol
 from rigbench.contracts.row import Header
 from rigbench.leaderboard.formatting import with_details
@@ -24,11 +24,21 @@ class LadderStep(NamedTuple):
         return self.rung < len(LEAKY_RUNGS)
 
 
+class SeriesKey(NamedTuple):
+    """What must stay the same along a line, so that only the split explains its fall."""
+
+    variant: str
+    budget: str
+    channels: tuple[str, ...]
+    windowing: Windowing
+
+
 @dataclass(frozen=True)
 class LeakageSeries:
     """One method's entry at each step, or None where it was not run."""
 
     name: str
+    method: str
     entries: list[TableEntry | None]
 
     @property
@@ -50,7 +60,8 @@ class Ladder:
     def figure(self) -> dict[str, Any]:
         keys = {"y": "macro_f1", "low": "macro_f1_low", "high": "macro_f1_high"}
         series = [
-            {"name": line.name, "x": [step.name for step, ran in zip(self.steps, line.entries, strict=True) if ran]}
+            {"name": line.name, "method": line.method}
+            | {"x": [step.name for step, ran in zip(self.steps, line.entries, strict=True) if ran]}
             | {field: [entry.record[key] for entry in line.entries if entry] for field, key in keys.items()}
             for line in self.series
         ]
@@ -70,7 +81,7 @@ def rung(promise: Promise) -> int:
 
 def ladder(tables: Sequence[RankedTable]) -> Ladder | None:
     """The ladder of one dataset's tables, or None unless a method ran on two rungs."""
-    by_method: dict[tuple[str, str, tuple[str, ...]], dict[LadderStep, list[TableEntry]]] = {}
+    by_method: dict[SeriesKey, dict[LadderStep, list[TableEntry]]] = {}
     for table in tables:
         header, promise = table.header, table.header.promise
         if table.overall and promise.seen_states and not (header.dev or promise.transductive or _is_perturbed(header)):
@@ -78,7 +89,9 @@ def ladder(tables: Sequence[RankedTable]) -> Ladder | None:
             step = LadderStep(rung(promise), name)
             for entry in table.entries:
                 own = entry.row.header
-                by_method.setdefault((own.variant, own.budget, own.channels), {}).setdefault(step, []).append(entry)
+                key = SeriesKey(own.variant, own.budget, own.channels, entry.row.catalogue.windowing)
+                by_method.setdefault(key, {}).setdefault(step, []).append(entry)
+    all_keys = list(by_method)
     by_method = {key: steps for key, steps in by_method.items() if len({step.rung for step in steps}) > 1}
     if not by_method:
         return None
@@ -88,15 +101,22 @@ def ladder(tables: Sequence[RankedTable]) -> Ladder | None:
         {step for steps in by_method.values() for step in steps},
         key=lambda step: (step.rung, step.name.partition(" (")[0] not in leaky, step.name),
     )
-    channel_sets = Counter(key[:2] for key in by_method)
-    series = []
-    for (variant, budget, channels), steps in by_method.items():
-        details = ["quick"] if budget == "quick" else []
-        if channel_sets[variant, budget] > 1:
-            details.append(", ".join(channels))
-        name = with_details(variant, details)
-        series.append(LeakageSeries(name, [_representative(steps.get(step, [])) for step in order]))
+    series = [
+        LeakageSeries(_name(key, all_keys), key.variant, [_representative(steps.get(step, [])) for step in order])
+        for key, steps in by_method.items()
+    ]
     return Ladder(order, sorted(series, key=lambda line: (-len(line.scores), -line.scores[-1], line.name)))
+
+
+def _name(key: SeriesKey, all_keys: Sequence[SeriesKey]) -> str:
+    """The variant, with what tells this line from its other rows."""
+    others = [other for other in all_keys if (other.variant, other.budget) == (key.variant, key.budget)]
+    details = ["quick"] if key.budget == "quick" else []
+    if any(other.channels != key.channels for other in others):
+        details.append(", ".join(key.channels))
+    if any(other.windowing != key.windowing for other in others):
+        details.append(f"{key.windowing.count or 'all'} x {key.windowing.length} samples")
+    return with_details(key.variant, details)
 
 
 def _is_perturbed(header: Header) -> bool:

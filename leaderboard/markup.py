@@ -17,7 +17,7 @@ _GREEK = {letter: rf"$\{name.title() if letter.isupper() else name.lower()}$" fo
 _LATEX = str.maketrans({
     "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "<": r"\textless{}",
     ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "`": r"\textasciigrave{}", "*": "{*}",
-    "→": r"$\rightarrow$", "±": r"$\pm$", "\N{MINUS SIGN}": "$-$",
+    "→": r"$\rightarrow$", "↓": r"$\downarrow$", "±": r"$\pm$", "\N{MINUS SIGN}": "$-$",
     "\N{EN DASH}": r"\textendash{}", "†": r"$\dagger$",
     **{mark: "\\" + mark for mark in "&%$#_{}"}, **_GREEK,
 })  # fmt: skip

@@ -155,7 +155,7 @@ def _code_conflicts(results: Sequence[SourcedRow]) -> list[Conflict]:
     return [
         Conflict(
             f"{variant} stands for {len(files)} versions of its code ({', '.join(code[:7] for code in files)}), which "
-            "the leak ladder and the mean ranks take as one method. Run its older rows again, or rename one.",
+            "the leak ladder and the overall score take as one method. Run its older rows again, or rename one.",
             tuple(filter(None, files.values())),
         )
         for (variant, _), files in sorted(codes.items())

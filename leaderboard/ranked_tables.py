@@ -11,7 +11,7 @@ from rigbench.contracts.catalogue import HEALTHY_LABELS
 from rigbench.contracts.errors import InputError, unknown
 from rigbench.contracts.row import Header, Row
 from rigbench.defaults import STRICT_PROTOCOLS
-from rigbench.leaderboard.formatting import count, format_amount, leak_notice, marks, with_details
+from rigbench.leaderboard.formatting import count, format_amount, format_rank, leak_notice, marks, with_details
 from rigbench.leaderboard.grouping import group_by
 from rigbench.leaderboard.merge import SourcedRow
 from rigbench.leaderboard.row_parameters import split_setting
@@ -19,9 +19,10 @@ from rigbench.registry.spec import format_spec, parse
 from rigbench.scoring.comparison import comparable, difference, differences, ranks, unranked_reason
 from rigbench.scoring.control import control, leak
 from rigbench.scoring.differences import Difference
-from rigbench.scoring.intervals import estimate
+from rigbench.scoring.intervals import interval, spread
 from rigbench.scoring.metrics import headline, metric_named, scores
 from rigbench.scoring.summary import summarise
+from rigbench.scoring.variance import VarianceEstimate
 from rigbench.store.score_cache import cached_score
 
 ALARMS = ("false_alarms", "missed_faults")
@@ -42,6 +43,8 @@ class TableEntry:
     record: dict[str, Any]
     """`summarise`'s record, with the `ALARMS`, and `score` and `control` in the table's metric."""
     name: str
+    variance: VarianceEstimate
+    """In the table's metric."""
     rank: int | None = None
     shares_rank: bool = False
     gap: Difference | None = None
@@ -57,7 +60,7 @@ class TableEntry:
 
     @property
     def rank_text(self) -> str:
-        return "" if self.rank is None else f"{self.rank}=" if self.shares_rank else str(self.rank)
+        return "" if self.rank is None else format_rank(self.rank, self.shares_rank)
 
     @property
     def caveats(self) -> list[str]:
@@ -156,7 +159,7 @@ def ranked_tables(
     tables = []
     for group in groups:
         header = group[0].header
-        chosen = metric if metric and any(estimate(row, metric) for row in group) else headline(group[0])
+        chosen = metric if metric and any(spread(row, metric) for row in group) else headline(group[0])
         entries = _entries([scored[row] for row in group], chosen, tried)
         ranked = unranked_reason(group[0]) is None
         if ranked:
@@ -173,15 +176,14 @@ def ranked_tables(
     return sorted(tables, key=_display_order)
 
 
-def combined_caveats(entries: Sequence[TableEntry], with_history: bool = False) -> list[str]:
-    """The marks for a value that is computed from several rows. The history is of variants, conflicts and failures."""
+def combined_caveats(entries: Sequence[TableEntry]) -> list[str]:
+    """The marks for a value that is computed from several rows."""
     caveats = {extra.partition(":")[0] for entry in entries for extra in entry.extras}
     caveats |= {"self-reported" for entry in entries if entry.result.rerun is False}
-    if with_history:
-        caveats |= {"conflict" for entry in entries if entry.result.conflict}
-        caveats |= {"out of date" for entry in entries if entry.row.header.out_of_date}
-        if (variants := max(entry.variants for entry in entries)) > 1:
-            caveats.add(f"one of {variants} variants that were run on the test tasks")
+    caveats |= {"conflict" for entry in entries if entry.result.conflict}
+    caveats |= {"out of date" for entry in entries if entry.row.header.out_of_date}
+    if (variants := max(entry.variants for entry in entries)) > 1:
+        caveats.add(count(variants, "variant"))
     return sorted(caveats)
 
 
@@ -245,9 +247,10 @@ def _entries(results: Sequence[SourcedRow], metric: str, tried: dict[object, int
     usual_channels = min(multimode(len(header.channels) for header in headers))
     entries = []
     for result, header, name in zip(results, headers, _names(headers), strict=True):
-        record, score = summarise(result.row), estimate(result.row, metric)
-        if score is None:
+        record, variance = summarise(result.row), spread(result.row, metric)
+        if variance is None:
             raise InputError(f"{name} has no {metric} on {header.dataset}. Choose another metric.")
+        score = interval(variance)
         record |= {"metric": metric, "score": score.mean, "score_low": score.low, "score_high": score.high}
         record |= _control_and_alarms(result.row, metric)
         extras = [USES.get(use, use) for use in header.uses]
@@ -258,7 +261,7 @@ def _entries(results: Sequence[SourcedRow], metric: str, tried: dict[object, int
         if len(header.channels) > usual_channels:
             extras.append(f"more channels: {len(header.channels)}")
         variants = 1 if header.dev else tried[(result.reference, header.method, *_setting_key(header))]
-        entries.append(TableEntry(result, record, name, extras=extras, variants=variants))
+        entries.append(TableEntry(result, record, name, variance, extras=extras, variants=variants))
     sign = -1 if metric_named(metric).higher_is_better else 1
     return sorted(entries, key=lambda entry: (sign * entry.record["score"], entry.name))
 

@@ -1,8 +1,10 @@
 """Scores and documents on standard output."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console
 from rich.padding import Padding
 from rich.table import Table as Grid
@@ -12,14 +14,17 @@ from rigbench.contracts.catalogue import abbreviate
 from rigbench.contracts.document import Document, Table
 from rigbench.contracts.row import Row
 from rigbench.leaderboard import formatting
-from rigbench.leaderboard.formatting import MARKS, Record, cell_text, count, format_amount, marks, numeric_columns
+from rigbench.leaderboard.formatting import Record, cell_text, count, format_amount, glossary, marks, numeric_columns
 from rigbench.leaderboard.grouping import group_by
+from rigbench.leaderboard.overall import OverallTable
 from rigbench.leaderboard.row_parameters import split_noise
 from rigbench.scoring.metrics import METRICS
 
 ROWS_PER_TABLE_IF_LARGE = 10
 MAX_NAMES = 12
 """The most classes or channels that are listed."""
+MIN_NAME_WIDTH = 18
+HEADING_WIDTH = 12
 SPECIMEN_MARK = "specimens not held out"
 
 
@@ -27,9 +32,9 @@ def print_table(records: Sequence[Record], printed: set[object] | None = None) -
     """The tables, and what their marks mean."""
     print_scores(records, set() if printed is None else printed)
     console = Console()
-    for mark, meaning in MARKS.items():
-        if any(mark in marks(record) for record in records):
-            console.print(_text(f"{mark}: {meaning}", "dim"))
+    shown = [mark for record in records for mark in (*marks(record), *record.get("caveats", ()))]
+    for mark, meaning in glossary(shown).items():
+        console.print(_text(f"{mark}: {meaning}", "dim"))
     for warning, members in group_by(records, lambda record: record["specimen_warning"]).items():
         if warning:
             datasets = list(dict.fromkeys(record["dataset"] for record in members))
@@ -60,6 +65,45 @@ def print_scores(records: Sequence[Record], printed: set[object]) -> None:
         if _is_pooled(first) and (more := hidden_settings.pop((first["data_id"], first["protocol"]), None)):
             console.print(_text(f"Over {count(len(more), 'setting')}. The page and --json give each one.", "dim"))
         console.print()
+
+
+def print_overall(tables: Sequence[OverallTable]) -> None:
+    """The page's first screen. Columns that do not fit the terminal go into further tables."""
+    console = Console()
+    for overall in tables:
+        marked = "".join(f" [{mark}]" for mark in overall.marks)
+        console.print(_text(f"\nOverall {overall.metric_title}", "bold") + _text(marked, "yellow"))
+        entries, scores = overall.entries, [entry.score for entry in overall.entries]
+        names = [_with_marks(entry.name, [c for c in entry.caveats if c not in overall.marks]) for entry in entries]
+        means = [score and score.estimate for score in scores]
+        coverage = [f"{len(entry.entries)}/{len(overall.tables)} tables" for entry in entries]
+        columns = {
+            "Rank": [f"{score.rank}{'=' if score.shares_rank else ' '}" if score else "" for score in scores],
+            "Method": names,
+            "Overall": [f"{mean.mean:.3f}" if mean else "" for mean in means],
+            "95% interval": [f"{m.low:.3f}-{m.high:.3f}" if m else c for m, c in zip(means, coverage, strict=True)],
+            "Difference": [_difference(**vars(entry.gap)) if entry.gap else "" for entry in entries],
+        }
+        console.print(_score_grid(columns, console.width))
+        for part in _column_parts(overall, console.width):
+            console.print()
+            console.print(_score_grid(part, console.width))
+        console.print(_text(f"{overall.caption} No-signal control: {overall.ranking.control:.3f}.", "dim"))
+        console.print(_text(overall.verdict, "bold") + _text(f" {overall.other_leaders}".rstrip()))
+
+
+def _column_parts(overall: OverallTable, width: int) -> list[dict[str, list[str]]]:
+    """The mean of each track, in as few tables as fit."""
+    methods = {"Method": [*(entry.name for entry in overall.entries), "No-signal control"]}
+    parts = [dict(methods)]
+    for name, column in overall.columns.items():
+        means = (column.scores.get(entry.name) for entry in overall.entries)
+        cells = [*(f"{mean.estimate.mean:.3f}" if mean else "-" for mean in means), f"{column.control:.3f}"]
+        heading = _wrapped(name, HEADING_WIDTH)
+        if len(parts[-1]) > 1 and _room_for_names(parts[-1] | {heading: cells}, width) < MIN_NAME_WIDTH:
+            parts.append(dict(methods))
+        parts[-1][heading] = cells
+    return parts
 
 
 def data_summaries(rows: Sequence[Row]) -> list[str]:
@@ -129,7 +173,7 @@ def _print_group(console: Console, records: Sequence[Record], max_rows: int, pri
     )
     if scored:
         columns = {name: cells[:max_rows] for name, cells in _columns(scored).items()}
-        console.print(_grid(list(columns), [name != "Method" for name in columns], zip(*columns.values(), strict=True)))
+        console.print(_score_grid(columns, console.width))
         if len(scored) > max_rows:
             console.print(_text(f"The page and --json give the other {len(scored) - max_rows}.", "dim"))
         for record in scored[:max_rows]:
@@ -154,22 +198,49 @@ def _columns(records: Sequence[Record]) -> dict[str, list[str]]:
     records = sorted(records, key=lambda record: record["score"], reverse=metric.higher_is_better)
     ranks = [record.get("rank") for record in records]
     columns = {"Rank": [f"{rank}{'=' if ranks.count(rank) > 1 else ' '}" for rank in ranks]} if all(ranks) else {}
-    columns["Method"] = [
-        record.get("name", record["variant"]) + "".join(f" [{caveat}]" for caveat in record.get("caveats", ()))
-        for record in records
-    ]
+    columns["Method"] = [_with_marks(r.get("name", r["variant"]), r.get("caveats", ())) for r in records]
     columns[metric.title.replace("Component Macro-F1", "Comp. F1")] = [f"{r['score']:.3f}" for r in records]
     columns["95% interval"] = [f"{record['score_low']:.3f}-{record['score_high']:.3f}" for record in records]
     if any(record.get("difference") is not None for record in records):
-        gap = "{difference:+.3f} [{difference_low:+.2f}, {difference_high:+.2f}]"
-        return columns | {
-            "Difference": ["(reference)" if r["difference"] is None else gap.format_map(r) for r in records]
-        }
+        gaps = [(record["difference"], record["difference_low"], record["difference_high"]) for record in records]
+        return columns | {"Difference": ["(reference)" if gap[0] is None else _difference(*gap) for gap in gaps]}
     for title, name in {"Accuracy": "accuracy", "Comp. F1": "component_macro_f1"}.items():
         if all(record[name] is not None for record in records):
             columns[title] = [f"{record[name]:.3f}" for record in records]
     columns["Fit s"] = [format_amount(record["fit_s"]) for record in records]
     return columns | {"Pred. ms": [format_amount(record["predict_ms"]) for record in records]}
+
+
+def _difference(mean: float, low: float, high: float) -> str:
+    return f"{mean:+.3f} [{low:+.2f}, {high:+.2f}]"
+
+
+def _with_marks(name: str, caveats: Iterable[str]) -> str:
+    return name + "".join(f" [{caveat}]" for caveat in caveats)
+
+
+def _score_grid(columns: dict[str, list[str]], width: int) -> Grid:
+    """Names get the room that the numbers leave."""
+    room = max(MIN_NAME_WIDTH, _room_for_names(columns, width))
+    columns = columns | {"Method": [_wrapped(name, room) for name in columns["Method"]]}
+    return _grid(list(columns), [name != "Method" for name in columns], zip(*columns.values(), strict=True))
+
+
+def _room_for_names(columns: dict[str, list[str]], width: int) -> int:
+    numbers = ([*heading.splitlines(), *cells] for heading, cells in columns.items() if heading != "Method")
+    return width - 1 - sum(2 + max(map(cell_len, texts)) for texts in numbers)
+
+
+def _wrapped(name: str, width: int) -> str:
+    """Broken between its parameters, or else between words. Rich knows only spaces, and would break within a word."""
+    parts = re.split(r"(?<=[:,])|(?= [\[(])", name)
+    words = [word for part in parts for word in (re.split(r"(?<=[-=_ ])", part) if cell_len(part) > width else [part])]
+    lines = [""]
+    for word in words:
+        if lines[-1] and cell_len(lines[-1] + word.rstrip()) > width:
+            lines.append("")
+        lines[-1] = (lines[-1] + word).lstrip()
+    return "\n".join(map(str.rstrip, lines))
 
 
 def _grid(columns: Sequence[str], numeric: Sequence[bool], rows: Iterable[Iterable[str]]) -> Grid:

@@ -141,8 +141,8 @@ def report(
         is_sweep = by not in AXES and (by is not None or "sweep" in kinds)
         selection = Selection(as_list(datasets), as_list(protocols), as_list(settings), as_list(methods), is_sweep)
         ranked_by: Sequence[str | None] = metrics or (None,)
-        boards = {name: build_board(results, name, baseline, selection) for name in ranked_by}
         tracks = {(pin.dataset, pin.protocol): pin.track for pin in pins if pin.track}
+        boards = {name: build_board(results, name, baseline, selection, rules, tracks) for name in ranked_by}
         paper = Paper(boards, by, display_names(names, [result.row for result in results]), spread, percent, tracks)
         board, folder = paper.board, None if out is None else Path(out).expanduser()
         drawn = draw_figures(paper, kinds, folder and folder / "figures", required="all" not in _words(figures))

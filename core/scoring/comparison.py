@@ -2,28 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from rigbench.contracts.row import Row
 from rigbench.scoring.control import leak
 from rigbench.scoring.differences import Difference, margins, paired_difference
-from rigbench.scoring.intervals import ALPHA, Estimate, spread
+from rigbench.scoring.intervals import spread
 from rigbench.scoring.metrics import headline, metric_named
 from rigbench.scoring.outcomes import Subset
-from rigbench.scoring.variance import VarianceEstimate, covariance
-
-RANK_DRAWS = 2000
-
-
-@dataclass(frozen=True)
-class MeanRanks:
-    variants: dict[str, Estimate]
-    """Best first."""
-    groups: int
-    """How many groups of comparable rows hold all of these variants."""
-    datasets: tuple[str, ...]
+from rigbench.scoring.variance import VarianceEstimate
 
 
 def unranked_reason(row: Row) -> str | None:
@@ -68,78 +56,23 @@ def ranks(group: Sequence[Row], metric: str | None = None) -> dict[str, int]:
 
     A row never ranks behind one with a worse score.
     """
-    rows, variances, _ = _signed_scores(group, metric)
-    return {row.header.id: rank for row, rank in zip(rows, tied_ranks(variances, metric), strict=True)}
+    variances = {row.header.id: variance for row in group if (variance := spread(row, metric))}
+    return dict(zip(variances, tied_ranks(list(variances.values()), metric), strict=True))
 
 
 def tied_ranks(variances: Sequence[VarianceEstimate], metric: str | None = None) -> list[int]:
     """The same for any paired estimates, in their order."""
     if not variances:
         return []
-    scores = _signed(variances, metric)
-    margin = margins(variances, len(scores) * (len(scores) - 1) // 2)
+    sign = 1 if metric is None or metric_named(metric).higher_is_better else -1
+    scores = sign * np.array([variance.mean for variance in variances])
+    return ranks_within(scores, margins(variances, len(scores) * (len(scores) - 1) // 2))
+
+
+def ranks_within(scores: np.ndarray, margin: np.ndarray) -> list[int]:
+    """The same for (n,) scores, where higher is better, and the (n, n) margins of their differences."""
     rank = 1 + (scores - scores[:, None] > margin).sum(axis=1)
     return [int(rank[scores <= score].min()) for score in scores]
-
-
-def mean_ranks(groups: Iterable[Sequence[Row]], metric: str | None = None) -> MeanRanks | None:
-    """Each variant's mean rank over the groups that the variants share. Every dataset counts equally.
-
-    The interval redraws the scores and reweighs the datasets, along with one more dataset on which the order is
-    random: winning on two or three datasets is weak evidence. None unless two variants share a group.
-    """
-    tables = [_by_variant(group, metric) for group in groups]
-    variants, shared = shared_variants(tables)
-    if not shared:
-        return None
-    rng = np.random.default_rng(0)
-    by_dataset: dict[str, list[np.ndarray]] = {}
-    for table in sorted(shared, key=lambda table: table[variants[0]].header.id):
-        rows, variances, scores = _signed_scores([table[variant] for variant in variants], metric)
-        noise = rng.multivariate_normal(0 * scores, covariance(variances), RANK_DRAWS, method="eigh")
-        drawn = np.vstack([scores, scores + noise]).round(6)
-        by_dataset.setdefault(rows[0].header.data_id, []).append(average_ranks(drawn))
-    dataset_ranks = np.stack([np.mean(by_table, axis=0) for by_table in by_dataset.values()])
-    random_ranks = average_ranks(rng.random((RANK_DRAWS, len(variants))))
-    weights = rng.dirichlet(np.ones(len(dataset_ranks) + 1), RANK_DRAWS).T[..., None]
-    draws = (weights[1:] * dataset_ranks[:, 1:]).sum(axis=0) + weights[0] * random_ranks
-    means, (low, high) = dataset_ranks[:, 0].mean(axis=0), np.quantile(draws, [ALPHA / 2, 1 - ALPHA / 2], axis=0)
-    low, high = np.minimum(low, means), np.maximum(high, means)
-    return MeanRanks(
-        {variants[i]: Estimate(float(means[i]), float(low[i]), float(high[i])) for i in means.argsort(kind="stable")},
-        len(shared),
-        tuple(sorted({table[variants[0]].header.dataset for table in shared})),
-    )
-
-
-def _signed_scores(group: Sequence[Row], metric: str | None) -> tuple[list[Row], list[VarianceEstimate], np.ndarray]:
-    """The rows that have the metric, their variance estimates, and their scores signed so that higher is better."""
-    rows = [row for row in group if spread(row, metric)]
-    variances = [variance for row in rows if (variance := spread(row, metric))]
-    return rows, variances, _signed(variances, metric)
-
-
-def _signed(variances: Sequence[VarianceEstimate], metric: str | None) -> np.ndarray:
-    sign = 1 if metric is None or metric_named(metric).higher_is_better else -1
-    return sign * np.array([variance.mean for variance in variances])
-
-
-def average_ranks(scores: np.ndarray) -> np.ndarray:
-    """(draws, variants) ranks from 1, where ties share their mean."""
-    order = np.argsort(-scores, axis=1)
-    ordered, position = np.take_along_axis(scores, order, axis=1), np.arange(scores.shape[1])
-    first = np.maximum.accumulate(np.where(np.diff(ordered, prepend=np.inf) != 0, position, 0), axis=1)
-    last = np.where(np.diff(ordered, append=-np.inf) != 0, position, position[-1])
-    last = np.minimum.accumulate(last[:, ::-1], axis=1)[:, ::-1]
-    result = np.empty(scores.shape)
-    np.put_along_axis(result, order, 1 + (first + last) / 2, axis=1)
-    return result
-
-
-def _by_variant(group: Sequence[Row], metric: str | None) -> dict[str, Row]:
-    """A variant that ran with several windowings counts once, by its id and never by its score."""
-    rows = sorted(_signed_scores(group, metric)[0], key=lambda row: row.header.id, reverse=True)
-    return {row.header.variant: row for row in rows}
 
 
 def shared_variants(tables: list[dict[str, Row]]) -> tuple[list[str], list[dict[str, Row]]]:

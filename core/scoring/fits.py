@@ -5,6 +5,8 @@ from dataclasses import replace
 from statistics import median_low
 from typing import Any
 
+import numpy as np
+
 from rigbench.contracts.row import Row
 from rigbench.registry.spec import format_spec
 
@@ -33,6 +35,16 @@ def parameter_counts(row: Row) -> list[int]:
 
 def parameter_count(row: Row) -> int | None:
     return median_low(counts) if (counts := parameter_counts(row)) else None
+
+
+def seconds_per_task(row: Row) -> float | None:
+    """One task from signals to decisions: its runs' features, any pretraining, the fit and the predictions."""
+    header, stored = row.header, row.predictions
+    if stored is None or header.external:
+        return None
+    queried = len(np.unique(stored.task.astype(np.int64) * len(row.catalogue.runs) + stored.run))
+    features = (header.features_s or 0) * (queried + len(stored.support_run)) / len(stored.fit_s)
+    return features + (header.pretrain_s or 0) + float(stored.fit_s.mean() + stored.predict_s.mean())
 
 
 def distinct_tasks(row: Row) -> int:

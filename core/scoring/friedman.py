@@ -5,7 +5,6 @@ from math import sqrt
 
 import numpy as np
 
-from rigbench.scoring.comparison import average_ranks
 from rigbench.scoring.intervals import ALPHA
 
 
@@ -31,10 +30,10 @@ class Friedman:
 
 def friedman(scores: np.ndarray) -> Friedman:
     """From (datasets, methods) scores, where higher is better. The statistic is corrected for ties."""
-    from scipy.stats import chi2, studentized_range
+    from scipy.stats import chi2, rankdata, studentized_range
 
     datasets, methods = scores.shape
-    deviations = average_ranks(scores.round(9)) - (methods + 1) / 2
+    deviations = rankdata(-scores.round(9), axis=1) - (methods + 1) / 2
     total = (deviations**2).sum()
     statistic = (methods - 1) * (deviations.sum(axis=0) ** 2).sum() / total if total else 0.0
     quantile = studentized_range.ppf(1 - ALPHA, methods, np.inf) / sqrt(2)

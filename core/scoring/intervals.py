@@ -53,8 +53,12 @@ def interval(score: VarianceEstimate, comparisons: int = 1) -> Estimate:
     mean, units = score.mean, len(score.units)
     # A score of 0 or 1 shows no variance, and then each unit counts as one decision.
     size = (mean * (1 - mean) + PRIOR_ERRORS / units) / (score.variance + PRIOR_ERRORS / units**2)
-    critical = float(quantile(units, comparisons))
-    return Estimate(mean, _lower_end(mean, size, critical), 1 - _lower_end(1 - mean, size, critical), score.sd)
+    return wilson(mean, size, float(quantile(units, comparisons)), score.sd)
+
+
+def wilson(mean: float, size: float, critical: float, sd: float | None = None) -> Estimate:
+    """For a share `mean` of `size` independent decisions."""
+    return Estimate(mean, _lower_end(mean, size, critical), 1 - _lower_end(1 - mean, size, critical), sd)
 
 
 def _lower_end(mean: float, size: float, critical: float) -> float:

@@ -1,4 +1,10 @@
 // Plotly figures from plain data. Every label passes through `escape`, since Plotly reads tags in labels.
+function element(tag, properties, ...children) {
+  const node = Object.assign(document.createElement(tag), properties);
+  node.append(...children.flat().filter(Boolean));
+  return node;
+}
+
 const Charts = (() => {
   // Okabe and Ito's palette for colour-blind readers, without its yellow. Symbols and dashes also identify a series.
   const COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"];
@@ -8,18 +14,33 @@ const Charts = (() => {
   const [NEGATIVE, NEUTRAL, POSITIVE] = ["#b34700", "#f7f9fb", "#00568a"];
   const PRINT_WIDTH = 680;
   const NARROW_WIDTH = 480;
-  const CONFIG = {
-    displaylogo: false,
-    modeBarButtons: [["resetScale2d", "toImage"]],
-    toImageButtonOptions: { format: "svg", filename: "figure" },
-    showTips: false,
+  const CONFIG = { displaylogo: false, modeBarButtons: [["resetScale2d"]], showTips: false };
+  // Figures are made in the light theme's colours, which print and saved copies keep.
+  const DARK = {
+    "#ffffff": "#1a212a", "#18222d": "#e4e9ee", "#000000": "#e4e9ee", "#55626f": "#a2aeba", "#9aa6b2": "#5d6a78", "#e9edf1": "#2c3642",
+    "#0072b2": "#2f8fe0", "#56b4e9": "#9adcff", "#8f3f00": "#ffb273", "#7b2a58": "#f0a8d0", "rgba(85,98,111,0.05)": "rgba(162,174,186,0.07)",
+    [NEGATIVE]: "#ff9a55", [NEUTRAL]: "#232c37", [POSITIVE]: "#6cbcf0",
   };
+  const darkTheme = matchMedia("screen and (prefers-color-scheme: dark)");
+  const inDark = (figure) => JSON.parse(JSON.stringify(figure), (_, value) => (typeof value === "string" && Object.hasOwn(DARK, value) ? DARK[value] : value));
 
   const escape = (value) => String(value).replace(/&/g, "&amp;").replace(/</g, "&lt;").replace(/>/g, "&gt;");
   const short = (value, half = 24) => escape(String(value).replace(new RegExp(`^(.{${half}}).{2,}(.{${half}})$`, "su"), "$1…$2"));
   const number = (value) => (Number.isFinite(value) ? String(+value.toPrecision(4)) : "n/a");
   const style = (index) => ({ color: COLOURS[index % COLOURS.length], symbol: SYMBOLS[index % SYMBOLS.length] });
   const cycle = (index, choices) => choices[Math.floor(index / COLOURS.length) % choices.length];
+
+  const styles = new Map();
+
+  /** Give each name one style for the whole page. Names that share one of the lists get different ones. */
+  function keepStyles(lists) {
+    for (const name of new Set(lists.flat())) {
+      const taken = new Set(lists.filter((names) => names.includes(name)).flat().map((other) => styles.get(other)));
+      let index = 0;
+      while (taken.has(index)) index++;
+      styles.set(name, index);
+    }
+  }
 
   const axis = (title, more) => ({
     title: { text: escape(title ?? ""), standoff: 8 },
@@ -42,7 +63,7 @@ const Charts = (() => {
     return y.some((value) => value > 0 && 100 * value < top);
   };
 
-  /** A `Chart` block. It may also give the `names` along its axis, and a series its `hover` texts. */
+  /** A `Chart` block. It may also give the `names` along its axis, and a series its `hover` texts and its `method`. */
   function series(chart) {
     const horizontal = chart.kind === "ranking";
     const bars = horizontal || chart.kind === "bars";
@@ -51,8 +72,11 @@ const Charts = (() => {
     const positions = new Map(names.map((name, index) => [name, index]));
     const count = chart.series.length;
     const dodge = named && !bars && chart.series.some((line) => line.low) ? Math.min(0.06, 0.4 / count) : 0;
+    const keys = chart.series.map((line) => line.method ?? line.name);
     const data = chart.series.map((line, index) => {
-      const { color, symbol } = style(index);
+      const styleIndex = styles.get(keys[index]) ?? index;
+      const { color, symbol } = style(styleIndex);
+      const repeats = keys.slice(0, index).filter((key) => key === keys[index]).length; // One method, with other windows.
       const along = named ? line.x.map((x) => positions.get(x) + dodge * (index - (count - 1) / 2)) : line.x;
       const interval = (i) => (line.low && line.high ? ` (${number(line.low[i])} to ${number(line.high[i])})` : "");
       const hover = line.hover ?? line.x.map((x, i) => `${typeof x === "string" ? x : number(x)}: ${number(line.y[i])}${interval(i)}`);
@@ -61,10 +85,10 @@ const Charts = (() => {
         x: horizontal ? line.y : along, y: horizontal ? along : line.y,
         [horizontal ? "error_x" : "error_y"]: errorBars(line, bars ? "#18222d" : color),
       };
-      if (bars) return { ...trace, type: "bar", orientation: horizontal ? "h" : "v", marker: { color, pattern: { shape: cycle(index, PATTERNS) } } };
+      if (bars) return { ...trace, type: "bar", orientation: horizontal ? "h" : "v", marker: { color, pattern: { shape: cycle(styleIndex, PATTERNS) } } };
       const mode = chart.kind === "points" ? "markers" : line.x.length > 40 ? "lines" : "lines+markers";
-      const marker = { color, symbol, size: line.x.length > 40 ? 5 : 9 };
-      return { ...trace, type: "scatter", mode, marker, cliponaxis: false, line: { color, width: 1.6, dash: cycle(index, DASHES) } };
+      const marker = { color, symbol: repeats ? `${symbol}-open` : symbol, size: line.x.length > 40 ? 5 : 9 };
+      return { ...trace, type: "scatter", mode, marker, cliponaxis: false, line: { color, width: 1.6, dash: cycle(styleIndex + repeats * COLOURS.length, DASHES) } };
     });
     const values = axis(chart.y_label, { type: chart.log_y ? "log" : "linear", exponentformat: "power" });
     if (chart.log_y && chart.series.some(spansTwoDecades)) values.dtick = 1;
@@ -110,21 +134,16 @@ const Charts = (() => {
   /** The same map for a phone, as a table: every value is written, and the rows' names stay while it scrolls. */
   function heatmapTable(map) {
     const { max, labels } = heatmapScale(map);
-    const node = (tag, properties, ...children) => {
-      const made = Object.assign(document.createElement(tag), properties);
-      made.append(...children);
-      return made;
-    };
     const cell = (value, label) => {
       const share = Math.abs(value) / max || 0;
-      const background = `color-mix(in srgb, ${value < 0 ? NEGATIVE : POSITIVE} ${100 * share}%, ${NEUTRAL})`;
-      return node("td", { style: `background: ${background}; color: ${share > 0.65 ? "#fff" : share ? "inherit" : "#8793a0"}` }, label);
+      const background = `color-mix(in srgb, var(${value < 0 ? "--negative" : "--positive"}) ${100 * share}%, var(--wash))`;
+      return element("td", { style: `background: ${background}; color: ${share > 0.65 ? "var(--card)" : share ? "inherit" : "var(--soft)"}` }, label);
     };
     const corner = [map.row_label && `${map.row_label} ↓`, map.column_label && `${map.column_label} →`].join(" ");
     const upright = map.columns.every((name) => String(name).length <= 3);
-    const head = node("tr", {}, node("th", {}, corner), ...map.columns.map((name) => node("th", {}, upright ? name : node("span", {}, name))));
-    const rows = map.values.map((row, i) => node("tr", {}, node("th", {}, map.rows[i]), ...row.map((value, j) => cell(value, labels[i][j]))));
-    return node("div", { className: "heatmap" }, node("div", { className: "scroll" }, node("table", {}, node("thead", {}, head), node("tbody", {}, ...rows))));
+    const head = element("tr", {}, element("th", {}, corner), ...map.columns.map((name) => element("th", {}, upright ? name : element("span", {}, name))));
+    const rows = map.values.map((row, i) => element("tr", {}, element("th", {}, map.rows[i]), ...row.map((value, j) => cell(value, labels[i][j]))));
+    return element("div", { className: "heatmap" }, element("div", { className: "scroll" }, element("table", {}, element("thead", {}, head), element("tbody", {}, ...rows))));
   }
 
   // A chart is drawn when it nears the screen, again when its width changes, and at the paper's width for print.
@@ -142,13 +161,26 @@ const Charts = (() => {
   function draw(node) {
     const chart = shown.get(node);
     const width = printing ? Math.min(PRINT_WIDTH * (node.dataset.printShare ?? 1), parseFloat(node.style.maxWidth) || Infinity) : node.clientWidth;
-    if (!chart || !width || width === chart.width) return;
-    chart.width = width;
+    const dark = darkTheme.matches && !printing;
+    if (!chart || !width || (width === chart.width && dark === chart.dark)) return;
+    Object.assign(chart, { width, dark });
     const dragmode = matchMedia("(pointer: coarse)").matches ? false : "zoom"; // A finger must scroll the page.
     const layout = { ...structuredClone(chart.layout), width, dragmode };
     if (width < NARROW_WIDTH && chart.data[0]?.orientation === "h") wrapNames(layout);
     node.style.height = `${layout.height}px`;
-    Plotly.react(node, chart.data, layout, CONFIG);
+    Plotly.react(node, { ...(dark ? inDark : structuredClone)({ data: chart.data, layout }), config: CONFIG });
+  }
+
+  /** The saved copy has the title, which on the page is the heading above the chart. */
+  function save(node) {
+    const { data, layout, title } = shown.get(node);
+    const width = Math.max(PRINT_WIDTH, node.clientWidth);
+    const lines = title.match(new RegExp(`\\S.{0,${Math.floor(width / 9)}}(?=\\s|$)|\\S+`, "g")) ?? [];
+    const room = 14 + 19 * lines.length;
+    const heading = { text: lines.map(escape).join("<br>"), font: { size: 15 }, x: 0.01, y: 1, yanchor: "top", pad: { t: 22 } };
+    const figure = structuredClone({ data, layout: { ...layout, title: heading, margin: { ...layout.margin, t: layout.margin.t + room } } });
+    const filename = title.toLowerCase().match(/[\p{L}\p{N}]+/gu)?.join("-").slice(0, 120);
+    Plotly.downloadImage(figure, { format: "svg", filename, width, height: layout.height + room });
   }
 
   const resized = new ResizeObserver((entries) => requestAnimationFrame(() => entries.forEach(({ target }) => draw(target))));
@@ -160,23 +192,26 @@ const Charts = (() => {
     printing = true;
     for (const node of shown.keys()) if (node.checkVisibility()) draw(node);
   });
+  const redraw = () => shown.forEach((chart, node) => chart.width && draw(node));
   addEventListener("afterprint", () => {
     printing = false;
-    for (const [node, chart] of shown) if (chart.width) draw(node);
+    redraw();
   });
+  darkTheme.addEventListener("change", redraw);
 
   /** The word "simulated" is drawn inside the figure, so that it stays on a saved copy. A text replaces it. */
-  function show(node, { data, layout }, simulated) {
+  function show(node, { data, layout }, title, simulated) {
     const stamp = { text: simulated === true ? "simulated" : escape(simulated), xref: "paper", yref: "paper", x: 0, y: layout.annotations ? 0 : 1, xanchor: "left", yanchor: "bottom", showarrow: false, font: { color: "#7b2a58" } };
     layout = {
       font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: "#18222d" },
-      margin: { l: 10, r: 14, t: 24, b: 10 }, hovermode: "closest",
+      margin: { l: 10, r: 14, t: 24, b: 10 }, hovermode: "closest", paper_bgcolor: "#ffffff", plot_bgcolor: "#ffffff",
       legend: { orientation: "h", x: 0, y: 0, yref: "container", yanchor: "bottom" }, ...layout,
       annotations: [...(layout.annotations ?? []), ...(simulated ? [stamp] : [])],
     };
     node.style.height = `${layout.height}px`;
     const drawn = shown.get(node)?.width;
-    shown.set(node, { data, layout });
+    if (!shown.has(node)) node.append(element("button", { className: "save", title: `Save as SVG: ${title}`, onclick: () => save(node) }, "Save SVG"));
+    shown.set(node, { data, layout, title });
     if (drawn) draw(node);
     nearViewport.observe(node);
     return node;
@@ -193,5 +228,5 @@ const Charts = (() => {
     }
   }
 
-  return { series, heatmap, heatmapTable, show, freeRemoved };
+  return { short, keepStyles, series, heatmap, heatmapTable, show, freeRemoved };
 })();

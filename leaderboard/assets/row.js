@@ -1,8 +1,16 @@
 // The panel that opens for one row. Strings become text nodes, and never markup.
-function element(tag, properties, ...children) {
-  const node = Object.assign(document.createElement(tag), properties);
-  node.append(...children.flat().filter(Boolean));
-  return node;
+function commandBox(command) {
+  const text = element("pre", {}, command);
+  async function copy({ target }) {
+    getSelection().selectAllChildren(text);
+    try {
+      await navigator.clipboard.writeText(command);
+      target.textContent = "Copied";
+    } catch {
+      target.textContent = "Selected: press Ctrl+C"; // Browsers give no clipboard to a page that is served over plain HTTP.
+    }
+  }
+  return element("div", { className: "command" }, text, element("button", { onclick: copy }, "Copy"));
 }
 
 function rowPanel(row) {
@@ -25,8 +33,9 @@ function rowPanel(row) {
     });
     const chart = element("div", { className: "chart", style: `min-width:${Math.min(860, 120 + 26 * columns.length)}px;max-width:${260 + 70 * columns.length}px` });
     if (component !== null) chart.dataset.printShare = 0.48;
-    Charts.show(chart, figure, row.marks.includes("simulated"));
-    return part(component === null ? "Confusion matrix" : `Confusion between levels of ${component}`, element("div", { className: "scroll" }, chart));
+    const title = component === null ? "Confusion matrix" : `Confusion between levels of ${component}`;
+    Charts.show(chart, figure, `${title}, ${row.name} on ${row.place}`, row.marks.includes("simulated"));
+    return part(title, element("div", { className: "scroll" }, chart));
   }
 
   const bar = (share) => element("td", {}, element("i", { style: `width:${100 * share}%` }));
@@ -34,7 +43,7 @@ function rowPanel(row) {
   const differences = table(row.pairwise.map(([name, gap, significant]) => named(name, number(gap, significant ? "significant" : ""))));
   return element(
     "div", {},
-    element("button", { onclick: (event) => event.target.closest("dialog").close() }, "Close"),
+    element("button", { className: "close", onclick: (event) => event.target.closest("dialog").close() }, "Close"),
     element("h2", { id: "row-name" }, row.name, row.marks.map((mark) => element("span", { className: `mark ${mark.split(" ")[0]}` }, mark))),
     caption(row.place),
     row.warnings.map((text) => element("p", { className: "notice" }, text)),
@@ -48,6 +57,6 @@ function rowPanel(row) {
     row.confusions.length && caption("Decisions summed over all tasks, and shaded by their share of the true class."),
     row.notes.length && part("Notes", row.notes.map(caption)),
     part("Provenance", definitions(row.provenance)),
-    row.command && part("Repeat this row", element("pre", {}, row.command)),
+    row.command && part("Repeat this row", commandBox(row.command), caption("Run it in the folder where the results were made. An absolute path outside that folder shows only its last part.")),
   );
 }

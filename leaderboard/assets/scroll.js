@@ -1,6 +1,6 @@
 // Above a table or figure that is wider than its box, a line names the columns that are out of sight.
 (() => {
-  const MAX_NAMES = 4;
+  const MAX_NAMES = 2;
   const cues = new WeakMap();
 
   function update(box) {
@@ -12,7 +12,7 @@
     cue.hidden = box.scrollWidth <= box.clientWidth + 1;
     if (cue.hidden) return;
     const right = box.getBoundingClientRect().right + 4;
-    const names = [...box.querySelectorAll("thead th")].filter((cell) => cell.getBoundingClientRect().right > right).map((cell) => cell.textContent.trim());
+    const names = [...box.querySelectorAll("thead th:not([aria-hidden])")].filter((cell) => cell.getBoundingClientRect().right > right).map((cell) => cell.dataset.title ?? cell.textContent.trim());
     const rest = names.length > MAX_NAMES ? ` and ${names.length - MAX_NAMES} more` : "";
     const atEnd = box.scrollLeft + box.clientWidth >= box.scrollWidth - 4;
     cue.textContent = atEnd ? "← Scroll back for the first columns" : `Scroll for ${names.slice(0, MAX_NAMES).join(", ") || "more"}${rest} →`;

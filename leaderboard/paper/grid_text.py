@@ -26,12 +26,11 @@ LATEX_LINES = 36
 class Markup:
     text: Callable[[str], str]
     bold: str
-    underline: str
     superscript: str
 
 
-LATEX = Markup(latex_text, r"\textbf{%s}", r"\underline{%s}", r"\textsuperscript{%s}")
-MARKDOWN = Markup(markdown_text, "**%s**", "<ins>%s</ins>", "<sup>%s</sup>")
+LATEX = Markup(latex_text, r"\textbf{%s}", r"\textsuperscript{%s}")
+MARKDOWN = Markup(markdown_text, "**%s**", "<sup>%s</sup>")
 
 
 @dataclass(frozen=True)
@@ -138,13 +137,14 @@ class GridText:
         if cell is None:
             return markup.text(MISSING)
         score, text = cell.score, self._number(cell.score.mean)
-        if cell.tied:
-            text = markup.bold % (markup.underline % text if cell.best else text)
+        if cell.best:
+            text = markup.bold % text
         if self.spread == "sd" and score.sd is not None:
             text += f" {markup.text('±')} {self._number(score.sd)}"
         elif self.spread == "interval":
             text += " " + markup.text(f"({self._number(score.low)}\N{EN DASH}{self._number(score.high)})")
-        return text + (markup.superscript % markup.text("†") if cell.leaky else "")
+        mark = "†" if cell.leaky else "↓" if cell.worse else ""
+        return text + (mark and markup.superscript % markup.text(mark))
 
     def _method(self) -> str:
         """What the numbers are."""
@@ -156,10 +156,13 @@ class GridText:
         if grid.has_average:
             columns = count(len(grid.columns), grid.by if grid.by in AXES else "column")
             sentences.append(f"Average: the mean{' ± SD' if self.spread == 'sd' else ''} over the {columns}.")
-        if any(cell and cell.best for line in grid.lines for cell in self._cells(line)):
+        cells = [cell for line in grid.lines for cell in self._cells(line) if cell]
+        if any(cell.best for cell in cells):
+            differs = any(cell.worse for cell in cells)
+            worse = "↓: significantly worse than another score" if differs else "No difference is significant"
             sentences.append(
-                f"Bold: the best of {'the table' if grid.of_variants else 'each column'} (underlined), and those not "
-                "significantly worse (paired, at the 5% level, corrected for the number of pairs)."
+                f"Bold: the best of {'the table' if grid.of_variants else 'each column'}. {worse} "
+                "(paired, at the 5% level, corrected for the number of pairs)."
             )
         return " ".join(sentences)
 

@@ -1,5 +1,6 @@
 """Scores in grids: a line for each method, and a column for each setting, dataset, protocol, metric or value."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from math import isclose
@@ -17,7 +18,7 @@ from rigbench.leaderboard.row_parameters import ABSENT
 from rigbench.scoring.averages import average
 from rigbench.scoring.comparison import tied_ranks
 from rigbench.scoring.fits import distinct_tasks, parameter_counts
-from rigbench.scoring.intervals import Estimate, interval, spread
+from rigbench.scoring.intervals import Estimate, interval
 from rigbench.scoring.metrics import METRICS
 from rigbench.scoring.variance import VarianceEstimate
 
@@ -31,6 +32,8 @@ class Cell:
     """Whether no row that it can be compared with has a better score."""
     tied: bool
     """Whether none is significantly better."""
+    worse: bool
+    """Whether one is. A score that is not ranked, or has no rival, is neither tied nor worse."""
     leaky: bool
     entry: TableEntry | None = None
     """None in an average."""
@@ -60,7 +63,8 @@ class Line:
 
     @property
     def caveats(self) -> list[str]:
-        return combined_caveats(self.entries, with_history=True)
+        caveats = combined_caveats(self.entries)
+        return sorted(re.sub(r"^\S+ variants$", r"one of \g<0> that were run on the test tasks", c) for c in caveats)
 
     @property
     def parameter_counts(self) -> list[int]:
@@ -201,20 +205,14 @@ def _merit(row: dict[int, Placed]) -> tuple[int, float, str]:
     return -len(row), fmean(scores), _first(row).label
 
 
-def _variance(item: Placed) -> VarianceEstimate:
-    variance = spread(item.entry.row, item.table.metric)
-    assert variance
-    return variance
-
-
-def _leaders(scores: Mapping[K, VarianceEstimate], metric: str) -> tuple[set[K], set[K]]:
-    """The best, and all that are not significantly worse. A score with no rival is neither."""
+def _leaders(scores: Mapping[K, VarianceEstimate], metric: str) -> tuple[set[K], set[K], set[K]]:
+    """The best, all that are not significantly worse, and the rest. A score with no rival is none of these."""
     if len(scores) < 2:
-        return set(), set()
+        return set(), set(), set()
     ranks = tied_ranks(list(scores.values()), metric)
     top = (max if METRICS[metric].higher_is_better else min)(score.mean for score in scores.values())
     tied = {key for key, rank in zip(scores, ranks, strict=True) if rank == 1}
-    return {key for key in tied if isclose(scores[key].mean, top)}, tied
+    return {key for key in tied if isclose(scores[key].mean, top)}, tied, scores.keys() - tied
 
 
 def _cells(rows: Sequence[dict[int, Placed]]) -> dict[tuple[int, Row], Cell]:
@@ -222,13 +220,13 @@ def _cells(rows: Sequence[dict[int, Placed]]) -> dict[tuple[int, Row], Cell]:
     cells = {}
     placed = [(index, item) for row in rows for index, item in row.items()]
     for rivals in group_by(placed, lambda pair: _tasks(pair[1]) if pair[1].is_variant else pair[0]).values():
-        ranked = {item.entry.row: _variance(item) for _, item in rivals if item.table.ranked}
-        best, tied = _leaders(ranked, rivals[0][1].table.metric)
+        ranked = {item.entry.row: item.entry.variance for _, item in rivals if item.table.ranked}
+        best, tied, worse = _leaders(ranked, rivals[0][1].table.metric)
         for index, item in rivals:
             row, leaky = item.entry.row, bool(item.entry.record["leak"])
-            score = interval(_variance(item))
+            score = interval(item.entry.variance)
             score = score if distinct_tasks(row) > 1 else replace(score, sd=None)
-            cells[index, row] = Cell(score, row in best, row in tied, leaky, item.entry)
+            cells[index, row] = Cell(score, row in best, row in tied, row in worse, leaky, item.entry)
     return cells
 
 
@@ -238,18 +236,18 @@ def _with_averages(
     """Only a line with a score in every column gets one. `pooled` has each line's row of the setting `all`."""
     full = {index: list(row.values()) for index, row in enumerate(rows) if all(lines[index].cells)}
     means = {
-        index: average(list(map(_variance, items)), [item.table.header.data_id for item in items])
+        index: average([item.entry.variance for item in items], [item.table.header.data_id for item in items])
         for index, items in full.items()
     }
     # The row `all` has the same mean if the settings have equally many tasks. The paper then agrees with the page.
-    overall = {index: _variance(pooled[items[0].line]) for index, items in full.items() if items[0].line in pooled}
+    overall = {index: pooled[items[0].line].entry.variance for index, items in full.items() if items[0].line in pooled}
     if all(index in overall and isclose(overall[index].mean, mean.mean) for index, mean in means.items()):
         means = {index: replace(overall[index], sd=mean.sd) for index, mean in means.items()}
     ranked = {index: means[index] for index, items in full.items() if all(item.table.ranked for item in items)}
-    best, tied = _leaders(ranked, _first(rows[0]).table.metric)
+    best, tied, worse = _leaders(ranked, _first(rows[0]).table.metric)
 
     def cell(index: int) -> Cell:
         leaky = any(item.entry.record["leak"] for item in full[index])
-        return Cell(interval(means[index]), index in best, index in tied, leaky)
+        return Cell(interval(means[index]), index in best, index in tied, index in worse, leaky)
 
     return [replace(line, average=cell(index)) if index in means else line for index, line in enumerate(lines)]

@@ -82,30 +82,3 @@ def test_rows_that_had_different_inputs_are_ranked_apart(change):
 @pytest.mark.parametrize("change", [{"dev": True}, {"promise": Promise(leak="shared runs")}, {"status": "failed"}])
 def test_leaky_development_and_failed_rows_are_never_ranked(change):
     assert comparison.comparable([method("a", 1, **change)]) == []
-
-
-def board(datasets):
-    skills = {"good": 5.0, "middle": 1.0, "poor": -2.0}
-    return [
-        [method(name, skill, n, id=f"{name}{n}", data_id=f"d{n}", dataset=f"d{n}") for name, skill in skills.items()]
-        for n in range(datasets)
-    ]
-
-
-def test_mean_rank_is_uncertain_until_many_datasets_agree():
-    few, many = comparison.mean_ranks(board(2)), comparison.mean_ranks(board(20))
-    assert {name: rank.mean for name, rank in few.variants.items()} == {"good": 1, "middle": 2, "poor": 3}
-    assert few.variants["good"].high > few.variants["middle"].low
-    assert many.variants["good"].high < many.variants["middle"].low
-
-
-def test_mean_rank_uses_only_the_rows_that_the_methods_share_and_splits_ties():
-    groups = board(3)
-    groups[0].append(method("rare", 9.0, data_id="d0"))
-    groups[1][1] = method("middle", 5.0, 1, data_id="d1", dataset="d1")
-    result = comparison.mean_ranks([*groups, [method("good", 1.0, data_id="alone")]])
-    assert (result.groups, result.datasets) == (3, ("d0", "d1", "d2"))
-    expected = {"good": 3.5 / 3, "middle": 5.5 / 3, "poor": 3}
-    assert {name: rank.mean for name, rank in result.variants.items()} == pytest.approx(expected)
-    assert comparison.mean_ranks([group[::-1] for group in groups[::-1]]) == result
-    assert comparison.mean_ranks([groups[0][:1]]) is None

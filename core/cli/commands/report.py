@@ -69,7 +69,7 @@ def command(
 
     A result that is damaged, altered or not the suite's is refused, and the exit status is then 2.
     """
-    from rigbench.leaderboard.terminal import print_table
+    from rigbench.leaderboard.terminal import print_overall, print_table
 
     if table and as_json:
         raise InputError("--table and --json both write to standard output. Choose one.")
@@ -87,6 +87,7 @@ def command(
         print_json(report.records)
     elif not figures:
         print_table(report.records)
+        print_overall(report.board.overall)
     for figure in report.figures:
         log.info("Figure: %s, with .pdf and a caption in .txt", figure.paths[0])
     if report.page:
