@@ -12,8 +12,9 @@ from rigbench.leaderboard.details import table_details
 from rigbench.leaderboard.formatting import LARGE_BOARD_ROWS, count, glossary, marks, place
 from rigbench.leaderboard.grouping import group_by
 from rigbench.leaderboard.ladder import RUNGS, Ladder, ladder
+from rigbench.leaderboard.means import Tracks
 from rigbench.leaderboard.merge import Conflict, SourcedRow, merge
-from rigbench.leaderboard.overall import OverallTable, Tracks, describe_place, overall_tables
+from rigbench.leaderboard.overall import OverallTable, describe_place, overall_tables
 from rigbench.leaderboard.page import write_page
 from rigbench.leaderboard.ranked_tables import ALARMS, RankedTable, combined_caveats, ranked_tables
 from rigbench.leaderboard.repeat import repeat_command
@@ -101,9 +102,7 @@ def build_board(
     return Board(shown, ranked_tables(shown, metric, baseline, hidden), conflicts, places, metric, suite, tracks or {})
 
 
-def write_board_page(
-    board: Board, path: Path, title: str = "", description: str = "", refusals: Sequence[str] = ()
-) -> None:
+def write_board_page(board: Board, path: Path, refusals: Sequence[str] = ()) -> None:
     headers = [result.row.header for result in board.results]
     sections = _dataset_sections(board)
     entries = [entry for table in board.tables for entry in table.entries]
@@ -115,8 +114,8 @@ def write_board_page(
     write_page(
         "board.jinja",
         path,
-        title=title or "Fault diagnosis leaderboard",
-        description=description,
+        title=(board.suite and board.suite.heading) or "Fault diagnosis leaderboard",
+        description=board.suite and board.suite.description,
         board=board,
         refusals=refusals,
         sections=sections,

@@ -36,6 +36,7 @@ ROW_MARKS = {
     "tasks. The best of many looks better than it is.",
     "conflict": "Another result for the same row has other scores.",
     "out of date": "The score is from earlier code. The row failed when it was run again.",
+    "reference": "It ships with rigbench, whose maintainer ran it.",
     "rerun here": "The board's maintainer ran the method.",
     "self-reported": "It is scored here from its probabilities, but nothing proves how they were made.",
 }

@@ -1,5 +1,6 @@
 """A suite's tasks as hashes, so that a board can check submissions where it has no data."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
@@ -7,7 +8,9 @@ from pydantic import BaseModel, ValidationError
 from rigbench.contracts.catalogue import Catalogue
 from rigbench.contracts.errors import InputError
 from rigbench.contracts.protocol import Promise
+from rigbench.contracts.row import Header
 from rigbench.hashing import digest
+from rigbench.leaderboard.grouping import group_by
 from rigbench.paths import replacing
 from rigbench.registry.suite import Suite
 from rigbench.shell import command_line
@@ -64,3 +67,15 @@ def read_pins(suite: Suite) -> list[Pin] | None:
     if lock.suite != suite.fingerprint:
         raise InputError(f"The tasks in {suite.path} were changed after {path} was written. {remedy}")
     return lock.pins
+
+
+def pinned_tracks(suite: Suite, headers: Sequence[Header]) -> dict[tuple[str, str], str]:
+    """The track of each dataset and protocol whose rows all have the suite's tasks. Empty without a valid lock."""
+    try:
+        pins = read_pins(suite) or []
+    except InputError:
+        return {}
+    pinned = {(pin.data_id, pin.tasks_id) for pin in pins}
+    groups = group_by(headers, lambda header: (header.dataset, header.protocol))
+    own = {key for key, rows in groups.items() if all((row.data_id, row.tasks_id) in pinned for row in rows)}
+    return {(pin.dataset, pin.protocol): pin.track for pin in pins if pin.track and (pin.dataset, pin.protocol) in own}

@@ -15,7 +15,7 @@ def placing(board: Board) -> Document:
     tables = [table for table in board.tables if table.overall and any(e.result.reference for e in table.entries)]
     own = [(table, entry) for table in tables for entry in table.entries if not entry.result.reference]
     blocks: list[str | Table] = [
-        Table(name, COLUMNS, [_line(*pair) for pair in pairs])
+        Table(name, COLUMNS, [_line(*pair) for pair in pairs], board.describe_place(name))
         for name, pairs in group_by(own, lambda pair: pair[1].row.header.variant).items()
     ]
     if repeated := sorted({r.row.header.variant for r in board.results if r.reference and r.copies > 1}):

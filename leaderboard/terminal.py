@@ -14,6 +14,7 @@ from rigbench.contracts.catalogue import abbreviate
 from rigbench.contracts.document import Document, Table
 from rigbench.contracts.row import Row
 from rigbench.leaderboard import formatting
+from rigbench.leaderboard.board import Board
 from rigbench.leaderboard.formatting import Record, cell_text, count, format_amount, glossary, marks, numeric_columns
 from rigbench.leaderboard.grouping import group_by
 from rigbench.leaderboard.overall import OverallTable
@@ -67,6 +68,12 @@ def print_scores(records: Sequence[Record], printed: set[object]) -> None:
         console.print()
 
 
+def with_caveats(records: Sequence[Record], board: Board) -> list[Record]:
+    """A run's records, with the marks that the page shows beside their names."""
+    caveats = {entry.record["id"]: entry.caveats for table in board.tables for entry in table.entries}
+    return [{**record, "caveats": caveats.get(record["id"], [])} for record in records]
+
+
 def print_overall(tables: Sequence[OverallTable]) -> None:
     """The page's first screen. Columns that do not fit the terminal go into further tables."""
     console = Console()
@@ -75,7 +82,7 @@ def print_overall(tables: Sequence[OverallTable]) -> None:
         console.print(_text(f"\nOverall {overall.metric_title}", "bold") + _text(marked, "yellow"))
         entries, scores = overall.entries, [entry.score for entry in overall.entries]
         names = [_with_marks(entry.name, [c for c in entry.caveats if c not in overall.marks]) for entry in entries]
-        means = [score and score.estimate for score in scores]
+        means = [score.estimate if score else None for score in scores]
         coverage = [f"{len(entry.entries)}/{len(overall.tables)} tables" for entry in entries]
         columns = {
             "Rank": [f"{score.rank}{'=' if score.shares_rank else ' '}" if score else "" for score in scores],
@@ -89,7 +96,7 @@ def print_overall(tables: Sequence[OverallTable]) -> None:
             console.print()
             console.print(_score_grid(part, console.width))
         console.print(_text(f"{overall.caption} No-signal control: {overall.ranking.control:.3f}.", "dim"))
-        console.print(_text(overall.verdict, "bold") + _text(f" {overall.other_leaders}".rstrip()))
+        console.print(_text(overall.verdict, "bold") + _text(f" {overall.remarks}".rstrip()))
 
 
 def _column_parts(overall: OverallTable, width: int) -> list[dict[str, list[str]]]:

@@ -15,6 +15,7 @@ from rigbench.store.score_cache import ScoreCache
 
 if TYPE_CHECKING:
     from rigbench.leaderboard.board import Board
+    from rigbench.registry.suite import Suite
 
 
 def reference_folder() -> Path:
@@ -44,7 +45,7 @@ def usable_rows(cache: ScoreCache, paths: Sequence[Path]) -> list[Row]:
     return rows
 
 
-def board_with_reference(rows: Sequence[Row], cache: ScoreCache) -> "Board":
+def board_with_reference(rows: Sequence[Row], cache: ScoreCache, suite: "Suite | None" = None) -> "Board":
     """The rows, and the reference rows that have the same test tasks as one of them."""
     from rigbench.leaderboard.board import build_board
 
@@ -53,15 +54,23 @@ def board_with_reference(rows: Sequence[Row], cache: ScoreCache) -> "Board":
     shared = [row for row in candidates if row.predictions and tasks_key(row.header) in tasks]
     protocols = set(map(_protocol_key, shared))
     shared += [row for row in candidates if not row.predictions and _protocol_key(row) in protocols]
-    return build_board([*map(SourcedRow, rows), *(SourcedRow(row, rerun=True, reference=True) for row in shared)])
+    results = [*map(SourcedRow, rows), *(SourcedRow(row, rerun=True, reference=True) for row in shared)]
+    if not (suite or shared):
+        return build_board(results)
+    from rigbench.leaderboard.lockfile import pinned_tracks
+    from rigbench.registry.suite import STANDARD, read_suite
+
+    suite = suite or read_suite(STANDARD)
+    tracks = pinned_tracks(suite, [row.header for row in rows if row.predictions])
+    return build_board(results, suite=suite if tracks else None, tracks=tracks)
 
 
-def reference_board(rows: Sequence[Row]) -> "Board | None":
+def reference_board(rows: Sequence[Row], suite: "Suite | None" = None) -> "Board | None":
     """The same, or None if no reference row has their tasks."""
     if not _packs(_tested(rows)):
         return None
     with page_cache() as cache:
-        board = board_with_reference(rows, cache)
+        board = board_with_reference(rows, cache, suite)
     return board if any(result.reference for result in board.results) else None
 
 

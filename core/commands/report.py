@@ -150,7 +150,7 @@ def report(
             log.warning("Conflict: %s", printable("\n  ".join([conflict.text, *conflict.sources])))
         page = folder and page_path(folder / "index.html")
         if page:
-            write_board_page(board, page, rules.heading if rules else "", rules.description if rules else "", notes)
+            write_board_page(board, page, notes)
         return Report(paper, refused, page, drawn)
 
 

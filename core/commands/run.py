@@ -46,6 +46,7 @@ class Results:
     tracks: TrackNames = field(default_factory=dict)
     missing: tuple[str, ...] = ()
     """The suite's datasets that did not run, because they are absent or incomplete."""
+    suite: "Suite | None" = None
 
     @cached_property
     def records(self) -> list[dict[str, Any]]:
@@ -55,7 +56,14 @@ class Results:
     @cached_property
     def reference(self) -> "Board | None":
         """These rows, ranked among the reference rows that have the same tasks. None if there are none."""
-        return reference_board(self.rows)
+        return reference_board(self.rows, self.suite)
+
+    @cached_property
+    def board(self) -> "Board":
+        """These rows alone, ranked."""
+        from rigbench.leaderboard.board import build_board
+
+        return build_board(map(SourcedRow, self.rows), suite=self.suite, tracks=self.tracks)
 
     @cached_property
     def table(self) -> "pandas.DataFrame":
@@ -153,7 +161,7 @@ def run(
     rows = _named(
         [row for group in runner.execute(requested, report_early if on_first_table else None) for row in group]
     )
-    return Results(rows, folder and update_page(folder), plan.tracks, plan.missing)
+    return Results(rows, folder and update_page(folder, rules), plan.tracks, plan.missing, rules)
 
 
 def _named(rows: Sequence[Row]) -> list[Row]:
@@ -162,7 +170,7 @@ def _named(rows: Sequence[Row]) -> list[Row]:
     return [result.row for result in named]
 
 
-def update_page(folder: Path) -> Path:
+def update_page(folder: Path, suite: "Suite | None" = None) -> Path:
     """Write the folder's `index.html`, unless it already shows every row."""
     page, changed = page_path(folder / "index.html"), (folder / "rows").stat().st_mtime_ns
     paths = result_paths(folder)
@@ -172,10 +180,10 @@ def update_page(folder: Path) -> Path:
 
         try:
             with page_cache() as cache:
-                write_board_page(board_with_reference(usable_rows(cache, paths), cache), page)
+                write_board_page(board_with_reference(usable_rows(cache, paths), cache, suite), page)
             os.utime(page, ns=(changed, changed))  # Rows that another call adds meanwhile will be newer.
         except FileChanged:  # Another call has replaced a row.
-            return update_page(folder)
+            return update_page(folder, suite)
         except OSError as error:
             raise InputError(f"Cannot write {page}: {error.strerror}. The results are kept: run again.") from None
     return page

@@ -9,6 +9,7 @@ import numpy as np
 
 from rigbench.contracts.row import Row
 from rigbench.registry.spec import format_spec
+from rigbench.store.score_cache import cached_score
 
 Records = list[dict[str, Any]]
 
@@ -37,6 +38,7 @@ def parameter_count(row: Row) -> int | None:
     return median_low(counts) if (counts := parameter_counts(row)) else None
 
 
+@cached_score
 def seconds_per_task(row: Row) -> float | None:
     """One task from signals to decisions: its runs' features, any pretraining, the fit and the predictions."""
     header, stored = row.header, row.predictions

@@ -45,13 +45,20 @@ def command(
     Each may be repeated.
     """
     from rigbench.leaderboard.formatting import printable
-    from rigbench.leaderboard.terminal import data_summaries, print_document, print_scores, print_table
+    from rigbench.leaderboard.terminal import (
+        data_summaries,
+        print_document,
+        print_overall,
+        print_scores,
+        print_table,
+        with_caveats,
+    )
 
     options |= {"suite": suite, "tracks": tracks, "sweep": sweep or (), "embeddings": embeddings}
     printed: set[object] = set()
 
     def show_early(first: "Results") -> None:
-        print_scores(first.records, printed)
+        print_scores(with_caveats(first.records, first.board), printed)
 
     results = rigbench.run(datasets, methods, protocols, **options, on_first_table=None if as_json else show_early)
     for summary in data_summaries(results.rows):
@@ -59,7 +66,8 @@ def command(
     if as_json:
         print_json(results.records)
     else:
-        print_table(results.records, printed)
+        print_table(with_caveats(results.records, results.board), printed)
+        print_overall((results.reference or results.board).overall)
         if results.reference:
             from rigbench.leaderboard.placing import placing
 
