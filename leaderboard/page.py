@@ -22,8 +22,12 @@ WORDY_CHARACTERS = 60
 
 
 def write_document(document: Document, path: Path) -> None:
-    blocks = [block for section in document.sections for block in section.blocks]
-    figures = [asdict(block) | {"mark": document.mark(block)} for block in blocks if isinstance(block, Chart | Heatmap)]
+    figures = [
+        asdict(block) | {"mark": document.mark(block), "headings": [block.title, section.title, document.title]}
+        for section in document.sections
+        for block in section.blocks
+        if isinstance(block, Chart | Heatmap)
+    ]
     write_page("document.jinja", path, document=document, figures=figures)
 
 

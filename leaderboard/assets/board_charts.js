@@ -83,7 +83,7 @@ function drawOverall(card) {
   Object.assign(figure.layout.xaxis, logAxis(points.map((point) => point.seconds)));
   Object.assign(figure.layout, {
     showlegend: true,
-    height: wide ? Math.max(340, 60 + 20 * points.length) : 340 + 11 * points.length,
+    height: wide ? Math.max(340, 100 + 20 * points.length) : Math.max(400, 41 * points.length),
     ...(wide && { legend: { x: 1.01, y: 1 } }),
     shapes: [{ type: "line", xref: "paper", x0: 0, x1: 1, y0: control, y1: control, line: { ...line, dash: "dash" } }],
     annotations: [

@@ -158,6 +158,12 @@ const Charts = (() => {
     layout.height = Math.max(layout.height, 110 + names.length * (14 * lines + 4));
   }
 
+  /** Starting Plotly takes longer than all the rest of a page, so it waits for the first chart. */
+  function plotly() {
+    if (!window.Plotly) document.head.append(element("script", {}, document.getElementById("plotly").text));
+    return window.Plotly;
+  }
+
   function draw(node) {
     const chart = shown.get(node);
     const width = printing ? Math.min(PRINT_WIDTH * (node.dataset.printShare ?? 1), parseFloat(node.style.maxWidth) || Infinity) : node.clientWidth;
@@ -168,7 +174,7 @@ const Charts = (() => {
     const layout = { ...structuredClone(chart.layout), width, dragmode };
     if (width < NARROW_WIDTH && chart.data[0]?.orientation === "h") wrapNames(layout);
     node.style.height = `${layout.height}px`;
-    Plotly.react(node, { ...(dark ? inDark : structuredClone)({ data: chart.data, layout }), config: CONFIG });
+    plotly().react(node, { ...(dark ? inDark : structuredClone)({ data: chart.data, layout }), config: CONFIG });
   }
 
   /** The saved copy has the title, which on the page is the heading above the chart. */
@@ -180,7 +186,7 @@ const Charts = (() => {
     const heading = { text: lines.map(escape).join("<br>"), font: { size: 15 }, x: 0.01, y: 1, yanchor: "top", pad: { t: 22 } };
     const figure = structuredClone({ data, layout: { ...layout, title: heading, margin: { ...layout.margin, t: layout.margin.t + room } } });
     const filename = title.toLowerCase().match(/[\p{L}\p{N}]+/gu)?.join("-").slice(0, 120);
-    Plotly.downloadImage(figure, { format: "svg", filename, width, height: layout.height + room });
+    plotly().downloadImage(figure, { format: "svg", filename, width, height: layout.height + room });
   }
 
   const resized = new ResizeObserver((entries) => requestAnimationFrame(() => entries.forEach(({ target }) => draw(target))));
@@ -224,7 +230,7 @@ const Charts = (() => {
       shown.delete(node);
       nearViewport.unobserve(node);
       resized.unobserve(node);
-      Plotly.purge(node);
+      window.Plotly?.purge(node);
     }
   }
 
