@@ -1,7 +1,9 @@
-"""Time `bench report` on 2,000 result files, and print one JSON object.
+"""Time `bench report` on 2,000 result files and the opening of its page in Chromium, and print one JSON object.
 
 The rows are made up: 10 datasets of 8 classes x 12 runs, 4 protocols and 50 methods, with 15 tasks each.
-Writing them takes longer than the report, and 1.4 GB of disk.
+Writing them takes longer than the report, and 1.4 GB of disk. To time a real board in their place:
+
+python benchmarks/report.py --results board --suite standard
 """
 
 import argparse
@@ -12,6 +14,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from browser import seconds_to_open
 from timing import BENCH, summary, timed
 
 import rigbench
@@ -66,18 +69,24 @@ def main():
     parser.add_argument("--datasets", type=int, default=10)
     parser.add_argument("--methods", type=int, default=50)
     parser.add_argument("--keep", type=Path, help="a folder for the rows and the page, which a later call reuses")
+    parser.add_argument("--results", type=Path, help="report on this folder, and write no rows")
+    parser.add_argument("--suite")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = (arguments.keep or Path(scratch)).absolute()
-        if not (folder / "rows").exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        if not (arguments.results or (folder / "rows").exists()):
             write_rows(folder, arguments.datasets, arguments.methods)
+        results = (arguments.results or folder).absolute()
+        suite = ["--suite", arguments.suite] if arguments.suite else []
         before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        timing = timed([BENCH, "report", ".", "--out", "."], folder)
+        timing = timed([BENCH, "report", results, *suite, "--out", ".", "--json"], folder)
         after = resource.getrusage(resource.RUSAGE_CHILDREN)
         figures = summary([timing]) | {
             "processor_seconds": round(after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, 2),
-            "rows": len(list((folder / "rows").iterdir())),
+            "rows": len(timing.json()),
             "page_mb": round((folder / "index.html").stat().st_size / 1e6, 1),
+            "seconds_to_open": seconds_to_open(folder / "index.html"),
         }
     print(json.dumps(figures))
 

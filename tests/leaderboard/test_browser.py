@@ -3,40 +3,46 @@
 import getpass
 import json
 import os
+import re
 import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
-from boards import AWKWARD
+from boards import AWKWARD, SUITE
 
 import rigbench
 from rigbench.contracts.document import Chart, Document, Heatmap, Section, Series, Table
 from rigbench.leaderboard.page import write_document
 
-webdriver = pytest.importorskip("selenium.webdriver")
-from selenium.webdriver.support.ui import Select, WebDriverWait  # noqa: E402
+pytest.importorskip("selenium")
+from chromium import MISSING, chromium
+from selenium.webdriver.support.ui import Select, WebDriverWait
 
-FLAGS = (
-    "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
-    "--disable-component-update --disable-sync --window-size=1280,1000"
-)
 SCORE_TABLE = "#data-1 article[data-protocol='run-disjoint:shots=2']"
 
 
 @pytest.fixture(scope="module")
 def browser():
-    chromium, driver = shutil.which("chromium") or shutil.which("chromium-browser"), shutil.which("chromedriver")
-    if not (chromium and driver):
-        pytest.skip("chromium and chromedriver are not both on PATH")
-    options = webdriver.ChromeOptions()
-    options.binary_location = chromium
-    for flag in FLAGS.split():
-        options.add_argument(flag)
-    if hasattr(os, "geteuid") and os.geteuid() == 0:
-        options.add_argument("--no-sandbox")
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as opened:
-        opened.set_network_conditions(offline=True, latency=0, throughput=0)
+    if MISSING:
+        pytest.skip(MISSING)
+    with chromium() as opened:
         yield opened
+
+
+@contextmanager
+def emulating(browser, width=0, **media):
+    """A phone of this width, or a medium such as print."""
+    phone = {"width": width, "height": 2 * width, "deviceScaleFactor": 1, "mobile": bool(width)}
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
+    browser.execute_cdp_cmd("Emulation.setEmulatedMedia", media)
+    try:
+        yield
+    finally:
+        browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+        browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": "", "features": []})
 
 
 class Page:
@@ -46,10 +52,11 @@ class Page:
         browser.get_log("performance")
         browser.get(self.address)
 
+    def until(self, condition):
+        return WebDriverWait(self.browser, 60, 0.1).until(lambda _: condition())
+
     def one(self, selector):
-        node = WebDriverWait(self.browser, 60, 0.1).until(
-            lambda browser: browser.find_element("css selector", selector)
-        )
+        node = self.until(lambda: self.browser.find_element("css selector", selector))
         self.browser.execute_script("arguments[0].scrollIntoView({block: 'center'})", node)
         return node
 
@@ -66,7 +73,9 @@ class Page:
     def assert_quiet(self):
         events = [json.loads(entry["message"])["message"] for entry in self.browser.get_log("performance")]
         urls = {event["params"]["request"]["url"] for event in events if event["method"] == "Network.requestWillBeSent"}
-        assert {url.partition("#")[0] for url in urls if not url.startswith(("data:", "chrome"))} == {self.address}
+        assert {re.split("[?#]", url)[0] for url in urls if not url.startswith(("data:", "blob:", "chrome"))} == {
+            self.address
+        }
         assert [entry for entry in self.browser.get_log("browser") if entry["level"] == "SEVERE"] == []
         assert self.texts("a[*|href]:not([href^='#'])") == []
 
@@ -118,12 +127,12 @@ def test_a_row_opens_with_its_labels_as_text(page):
 
     page.browser.refresh()
     assert page.texts("dialog h2") == ["guess"]
-    page.one("dialog button").click()
+    page.one("dialog .close").click()
     assert page.texts("dialog") == []
     assert page.texts(".unscored p")[0] == f"It cannot learn {AWKWARD[0]}."
 
 
-def test_the_ladder_the_costs_and_the_mean_ranks_are_drawn(page):
+def test_the_ladder_the_costs_and_the_first_screen_are_drawn(page):
     steps = [
         "window-mixed (mixed)",
         "window-mixed (disjoint)",
@@ -135,19 +144,98 @@ def test_the_ladder_the_costs_and_the_mean_ranks_are_drawn(page):
     assert len(page.drawn(".ladder .chart", ".scatterlayer .point")) == 3 * len(steps)
     page.one(f"{SCORE_TABLE} .cost summary").click()
     assert len(page.drawn(f"{SCORE_TABLE} .chart:first-child", ".scatterlayer .point")) == 3
-    assert page.texts("#overall tr[data-name='guess'] .score b") == ["3.00"]
+    assert page.texts("#overall tr[data-name='guess'] .score b") == ["0.100"]  # F1 is 0.4 for one class of four.
+    assert "has the best score, and is clearly ahead of 1 of the 2" in page.texts("#overall h2")[0]
+    assert page.drawn("#overall .chart", ".legendtext") == page.texts("#overall td.method b")
     assert page.texts("article[data-protocol='window-mixed'].unranked .rank") == []
 
 
-def test_the_page_fits_a_phone(page):
-    metrics = {"width": 360, "height": 740, "deviceScaleFactor": 1, "mobile": False}
-    page.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
-    try:
+def test_back_closes_a_row_and_undoes_a_filter(page):
+    Select(page.one("#dataset")).select_by_visible_text("single")
+    page.one("#search").send_keys("guess")
+    filtered = f"{page.address}?search=guess&dataset=single"
+    for close in (page.browser.back, lambda: page.one("dialog .close").click()):
+        page.one("#data-2 td.method a[href]:not([hidden] *)").click()
+        assert page.texts("dialog h2") == ["guess"] and page.browser.current_url.startswith(f"{filtered}#row-")
+        close()
+        page.until(lambda: page.browser.current_url == filtered and not page.texts("dialog"))
+    page.browser.back()
+    page.until(lambda: len(page.texts("td.method a")) == 3)
+    assert (page.one("#search").get_property("value"), page.one("#dataset").get_property("value")) == ("", "single")
+    page.browser.get("about:blank")
+    page.browser.back()
+    assert (page.one("#dataset").get_property("value"), len(page.texts("td.method a"))) == ("single", 3)
+
+
+def test_a_link_opens_a_filtered_view(page):
+    page.browser.get(f"{page.address}?search=sharp&protocol=cross-load&settings=1&dataset=unknown")
+    assert page.texts("td.method a") == ["centroid:sharpness=2.0"] * 3
+    assert page.one("#settings").is_selected() and page.one("#protocol").get_property("value") == "cross-load"
+
+
+def test_a_copied_command_runs_from_the_boards_root(browser, here):
+    Path("my data").mkdir()
+    shutil.move("rig", "my data")
+    Path("board.toml").write_text(SUITE.replace('"rig"', '"my data/rig"'))
+    (record,) = rigbench.run(methods="feature-proto", suite="board.toml", jobs=0, out="bob").records
+    page = Page(browser, rigbench.report("bob", suite="board.toml").page.absolute())
+    page.one("td.method a").click()
+    browser.execute_cdp_cmd(
+        "Browser.grantPermissions", {"permissions": ["clipboardReadWrite", "clipboardSanitizedWrite"]}
+    )
+    page.one(".command button").click()
+    page.until(lambda: page.texts(".command button") == ["Copied"])
+    command = browser.execute_async_script("navigator.clipboard.readText().then(arguments[0])")
+    assert command == "bench run --suite board.toml -m feature-proto"
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    output = subprocess.check_output(f"{command} --json", shell=True, env=os.environ | {"PATH": path})
+    assert [(row["id"], row["score"]) for row in json.loads(output)] == [(record["id"], record["score"])]
+
+
+def test_a_method_keeps_its_colour(page):
+    def colours(chart):
+        page.drawn(chart, ".legendtext")
+        return dict(
+            page.browser.execute_script(
+                "return arguments[0].data.filter(line => line.name).map(line => [line.name, line.marker.color])",
+                page.one(chart),
+            )
+        )
+
+    overall = colours("#overall .chart")
+    assert len(set(overall.values())) == 3
+    page.one(f"{SCORE_TABLE} .cost summary").click()
+    assert colours(f"{SCORE_TABLE} .chart") == overall
+    page.one("#search").send_keys("guess")
+    assert colours(".ladder .chart") == {"guess": overall["guess"]}
+
+
+def test_a_dark_page_saves_a_light_chart_with_its_title(page, tmp_path):
+    page.browser.execute_cdp_cmd("Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)})
+    with emulating(page.browser, features=[{"name": "prefers-color-scheme", "value": "dark"}]):
+        dark = page.one(".ladder").value_of_css_property("background-color")
+        assert dark == "rgba(26, 33, 42, 1)"
+        page.until(lambda: page.one(".ladder .main-svg").value_of_css_property("background-color") == dark)
+        page.one(".ladder .save").click()
+        page.until((saved := tmp_path / "leak-ladder-on-rig.svg").exists)
+    assert "Leak ladder on rig" in saved.read_text() and "rgb(26, 33, 42)" not in saved.read_text()
+
+
+def test_in_print_each_table_names_its_dataset_and_each_mark_is_explained(page):
+    with emulating(page.browser, media="print"):
+        assert {heading.split(" on ")[1].removesuffix("leaky") for heading in page.texts("#data-1 h3")} == {"rig"}
+        marks = {re.sub(r"^\d+", "N", mark) for mark in page.texts("article .mark, figure .mark")}
+        assert marks == set(page.texts(".glossary .mark")) == {"leaky", "skipped", "N variants"}
+        assert page.texts("button.save, #filters") == []
+
+
+def test_the_page_fits_a_phone_and_names_the_ladders_hidden_columns(page):
+    with emulating(page.browser, 360):
         for selector in ("html", f"{SCORE_TABLE} .scroll"):
             node = page.one(selector)
             assert node.get_property("scrollWidth") <= node.get_property("clientWidth") <= 360
-    finally:
-        page.browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+        page.until(lambda: page.texts(".ladder .scroll-cue"))
+        assert page.texts(".ladder .scroll-cue")[0].startswith("Scroll for ")
 
 
 def test_a_document_keeps_its_labels_as_text(browser, tmp_path):
@@ -174,9 +262,7 @@ def test_on_a_phone_a_heatmap_shows_its_values_and_hidden_columns_are_named(brow
         Heatmap("Map", ["a", "b"], names, [[*range(20)], [*range(20, 40)]]),
     ]
     write_document(Document("Doc", [Section("One", blocks)]), tmp_path / "doc.html")
-    phone = {"width": 375, "height": 800, "deviceScaleFactor": 1, "mobile": True}
-    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
-    try:
+    with emulating(browser, 375):
         page = Page(browser, tmp_path / "doc.html")
         page.one(".heatmap .scroll-cue")
         assert page.texts(".heatmap td") == list(map(str, range(40)))
@@ -184,11 +270,9 @@ def test_on_a_phone_a_heatmap_shows_its_values_and_hidden_columns_are_named(brow
         browser.execute_script(
             "const box = arguments[0]; box.scrollLeft = box.scrollWidth - box.clientWidth - 20", page.one(".scroll")
         )
-        WebDriverWait(browser, 60, 0.1).until(lambda _: page.texts(".scroll-cue")[0] == "Scroll for Score →")
+        page.until(lambda: page.texts(".scroll-cue")[0] == "Scroll for Score →")
         assert browser.execute_script("return document.documentElement.scrollWidth") == 375
         page.assert_quiet()
-    finally:
-        browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
 
 
 def test_the_page_names_no_folder_or_user(board, workshop):

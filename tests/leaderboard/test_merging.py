@@ -40,8 +40,8 @@ def test_a_report_scores_as_the_run_did(workshop, metric):
     assert {r["id"]: (r["score"], r["score_low"], r["score_high"]) for r in records if r["status"] == "ok"} == expected
 
 
-def test_different_data_under_one_name_are_kept_apart(here):
-    run(write_rig(here / "other" / "rig", seed=5), "bob")
+def test_different_data_under_one_name_are_kept_apart(here, tmp_path):
+    run(write_rig(tmp_path / "rig", seed=5), "bob")
     report = rigbench.report(["alice", "bob"])
     assert (
         len({record["dataset"] for record in report.records})

@@ -207,3 +207,11 @@ def test_a_latex_table_that_would_overfill_a_page_continues_in_another():
     rigbench.run(Tones(runs=3), methods, "cross-speed:pairs=all", seeds=[1], episodes=1, jobs=0)
     text = rigbench.report("results", by="setting", out=None).text("latex")
     assert (text.count(r"\begin{table*}"), text.count("continued")) == (2, 1)
+
+
+def test_only_the_best_is_bold_and_only_what_is_clearly_worse_is_marked(workshop):
+    chosen = {"datasets": "single", "by": "metric", "spread": "none", "out": None}
+    text = rigbench.report(workshop / "wide", **chosen).text("markdown")
+    assert "| guess | 0.100<sup>↓</sup> |" in text and "| **" in text
+    text = rigbench.report(workshop / "wide", methods=["centroid", "centroid:sharpness=2.0"], **chosen).text("markdown")
+    assert "↓" not in text and "No difference is significant" in text
