@@ -134,7 +134,7 @@ def test_the_terminal_breaks_names_between_parameters_and_explains_marks(capsys,
     out = capsys.readouterr().out
     for word in ("embedding-xgboost", "backbone", "epochs", "learning_rate=0.05", "max_depth"):
         assert out.count(word) == out.count("wdcnn") >= 11
-    assert re.findall(r"number-(\d)", out.partition("Overall")[2]) == list("012345678")
+    assert re.findall(r"number-(\d)", out.partition("Overall")[2].partition("Mean")[0]) == list("012345678")
     assert "tachometer: It was given" in out and max(map(len, out.splitlines())) <= 80
 
 
