@@ -82,7 +82,7 @@ def test_the_spectrogram_is_scipys():
 
 def test_segments_are_contiguous_and_cover_the_window():
     x = torch.arange(10.0).expand(50, 2, 10)
-    drawn = segments.random_segments(x, 4, np.random.default_rng(0))
+    drawn = segments.RandomSegments(x, 4).draw(torch.arange(len(x)), np.random.default_rng(0))
     assert (drawn.diff() % 10 == 1).all()
     assert torch.equal(drawn[:, 0], drawn[:, 1])
     assert set(drawn[:, 0, 0].tolist()) == set(range(10))

@@ -96,7 +96,9 @@ class Alignment(Adaptation):
         self.fitted.renormalise(self.target)
 
     def prepare(self, method: NetworkMethod, support: Batch) -> list["nn.Parameter"]:
-        self._target_x = method.inputs(self.target)
+        from rigbench.plugins.shared.networks.segments import RandomSegments
+
+        self._target_x = RandomSegments(method.inputs(self.target), method.segment)
         self._output_layer = method.output_layer(method.network)
         return []
 
@@ -112,6 +114,6 @@ class Alignment(Adaptation):
                 method.network(x)
             # In a pass of its own, the target is normalised by its own statistics. In a shared pass, the gap between
             # the domains can fill the embedding, and a discriminator then wins before the backbone has moved.
-            method.network(method.training_inputs(self._target_x[rows], rng))
+            method.network(method.augment(self._target_x.draw(rows, rng), rng))
         ramp = math.tanh(5 * method.progress)  # Ganin et al.'s 2 / (1 + exp(-10 p)) - 1.
         return loss + self.penalty(embeddings[0], embeddings[-1], self.weight * ramp)

@@ -120,12 +120,6 @@ class NetworkMethod(RawMethod):
 
         return torch.tensor((batch.x - self._mean) / self._scale, dtype=torch.float32, device=self.context.device)
 
-    def training_inputs(self, x: "Tensor", rng: np.random.Generator) -> "Tensor":
-        """Some of `inputs` as the network is trained on them: cut to a segment, and augmented."""
-        from rigbench.plugins.shared.networks.segments import random_segments
-
-        return self.augment(random_segments(x, self.segment, rng), rng)
-
     def fit(self, support: Batch, validation: Batch | None) -> None:
         self._fit_scaling(support)
         epochs = math.ceil(self.epochs / QUICK_DIVISOR) if self.context.budget == "quick" else self.epochs
@@ -202,12 +196,12 @@ class NetworkMethod(RawMethod):
         import torch
 
         from rigbench.plugins.shared.networks import training
-        from rigbench.plugins.shared.networks.segments import covering_segments, random_segments
+        from rigbench.plugins.shared.networks.segments import RandomSegments, covering_segments
 
         seed, device = self.context.seed, self.context.device
         objective: Objective = vars(self).get("_objective", Objective())
         stops_early = self.patience is not None and validation is not None
-        x = self.inputs(support)
+        x = RandomSegments(self.inputs(support), self.segment)
         y, domains = (torch.tensor(codes, dtype=torch.long, device=device) for codes in (support.y, support.domain))
         if validation is not None:
             validation_x = self.inputs(validation)
@@ -225,14 +219,14 @@ class NetworkMethod(RawMethod):
                 self.progress, self.domains = (epoch + index / len(batches)) / epochs, domains[rows]
                 for group, rate in zip(optimiser.param_groups, rates, strict=True):
                     group["lr"] = rate * self.learning_rate_factor(self.progress)
-                batch_x, batch_y = self.training_inputs(x.index_select(0, rows), rng), y[rows]
+                batch_x, batch_y = self.augment(x.draw(rows, rng), rng), y[rows]
                 with meter.counting(self.network, batch_x, batch_y):
                     loss = objective.batch_loss(self, batch_x, batch_y, rng)
                 loss.backward()
                 meter.losses.append(loss.detach())
                 yield
             if stops_early or epoch + 1 == last_epoch:
-                sample = random_segments(x[torch.cat(batches)[: 2 * NORMALISATION_BATCH]], self.segment, rng)
+                sample = x.draw(torch.cat(batches)[: 2 * NORMALISATION_BATCH], rng)
                 training.update_batch_norm(self.network, sample, NORMALISATION_BATCH, rng)
             self._curve.append({"epoch": epoch + 1, **meter.means()})
             if validation is not None:
@@ -241,7 +235,8 @@ class NetworkMethod(RawMethod):
 
         with training.repeatable(seed, device):
             self.progress = 0.0
-            self.network = self._build_checked(covering_segments(x[:2], self.segment)[0], len(support.classes))
+            example = self.inputs(support.take(np.arange(len(support)) < 2))
+            self.network = self._build_checked(covering_segments(example, self.segment)[0], len(support.classes))
             optimiser = self.build_optimiser([*self.network.parameters(), *objective.prepare(self, support)])
             rates = [group["lr"] for group in optimiser.param_groups]
             monitor = (lambda: self._curve[-1]["validation_loss"]) if stops_early else None

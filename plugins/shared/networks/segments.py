@@ -7,15 +7,25 @@ import torch
 from torch import Tensor
 
 
-def random_segments(x: Tensor, length: int | None, rng: np.random.Generator) -> Tensor:
-    """One segment of each window. It starts anywhere and wraps around, so all samples are used equally often."""
-    if length is None:
-        return x
-    count, _, samples = x.shape
-    length = min(length, samples)
-    starts = torch.from_numpy(rng.integers(samples, size=count)).to(x.device)
-    every_segment = torch.cat([x, x[..., :length]], dim=2).unfold(2, length, 1)
-    return every_segment[torch.arange(count, device=x.device), :, starts]
+class RandomSegments:
+    """A segment starts anywhere in its window and wraps around, so all samples are used equally often."""
+
+    def __init__(self, x: Tensor, length: int | None) -> None:
+        self._x, self._cuts = x, length is not None
+        if length is not None:
+            length = min(length, x.shape[2])
+            # A view of (windows, channels, starts, length), from which a batch is taken in one copy.
+            self._x = torch.cat([x, x[..., : length - 1]], dim=2).unfold(2, length, 1)
+
+    def __len__(self) -> int:
+        return len(self._x)
+
+    def draw(self, rows: Tensor, rng: np.random.Generator) -> Tensor:
+        """One segment of each of the windows `rows`, or with no length the whole windows."""
+        if not self._cuts:
+            return self._x.index_select(0, rows)
+        starts = torch.from_numpy(rng.integers(self._x.shape[2], size=len(rows))).to(rows.device)
+        return self._x[rows, :, starts]
 
 
 def covering_segments(x: Tensor, length: int | None) -> list[Tensor]:

@@ -93,7 +93,7 @@ def train(
             optimiser.zero_grad()
         network.eval()
         losses.append(validation_loss() if validation_loss else math.nan)
-        if _best_epoch(losses) == len(losses):
+        if _best_epoch(losses) == len(losses) and (validation_loss or len(losses) == epochs):
             best = weights(network)
         if checkpoint:
             parts = {"best": best, "network": weights(network), "optimiser": _moments(optimiser)}
