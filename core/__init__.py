@@ -18,7 +18,7 @@ from rigbench.contracts.study import Study
 from rigbench.notices import enable_notices
 from rigbench.registry.hooks import Register, hookimpl, register
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "AuditError", "Batch", "Catalogue", "Channel", "Context", "Dataset", "Draw", "Extent", "Features", "File", "Fold",
     "Grant", "InputError", "Job", "Machine", "Method", "Needs", "Pretrainer", "Promise", "Protocol", "Register", "Rig",
