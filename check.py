@@ -1,4 +1,7 @@
-"""Installs what the tests need into .venv, then runs the linters and the tests. Arguments go to pytest."""
+"""Installs what the tests need into .venv, then runs the linters, builds the manual and runs the tests.
+
+Arguments go to pytest.
+"""
 
 import os
 import subprocess
@@ -24,4 +27,5 @@ if __name__ == "__main__":
     run("ruff", "check", ".")
     run("ruff", "format", "--check", ".")
     run("mypy")
+    run("zensical", "build", "--clean", "--strict")
     run("pytest", "-n", "2", *sys.argv[1:])

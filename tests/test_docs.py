@@ -1,7 +1,9 @@
-"""The examples in the pages for authors are run as written, in order, from an empty folder."""
+"""The examples in the guides for authors are run as written, and the manual is held to the code."""
 
 import re
+import runpy
 import shlex
+import tomllib
 from itertools import product
 from pathlib import Path
 
@@ -12,24 +14,27 @@ import rigbench
 from rigbench.cli.main import main
 from rigbench.commands.check import datasets, features, methods, protocols
 
-DOCS = Path(__file__).parents[1] / "docs"
+ROOT = Path(__file__).parents[1]
+DOCS = ROOT / "docs"
 
 
-def blocks(page):
+def blocks(page, start=""):
     """Each fenced block's language, file name and text."""
-    return re.findall(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```', (DOCS / page).read_text("utf-8"), re.M | re.S)
+    text = (DOCS / page).read_text("utf-8")
+    return re.findall(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```', text[text.index(start) :], re.M | re.S)
 
 
-def follow(page):
-    for language, file, text in blocks(page):
+def follow(page, start=""):
+    """Run a page's examples in order, from the heading `start`."""
+    for language, file, text in blocks(page, start):
         if file:
             Path(file).write_text(text, "utf-8")
         elif language == "python":
             exec(text, {"__name__": "example"})
-        else:
+        elif language == "sh":
             for _, *words in map(shlex.split, text.splitlines()):
                 with pytest.raises(SystemExit) as ended:
-                    main([*words, *(["--jobs", "0"] if words[0] in ("run", "check") else [])])
+                    main([*words, *(["--jobs", "0"] if words[0] in ("run", "check", "explain") else [])])
                 assert ended.value.code == 0, words
 
 
@@ -41,14 +46,14 @@ def test_the_tutorial_leads_to_a_row_on_a_board():
     assert {record["status"] for record in rigbench.report(["results"], out=None).records} == {"ok"}
 
 
-def test_the_references_examples_run(capsys):
+def test_the_plugin_guides_examples_run(capsys):
     follow("plugins.md")
     assert f"aligned-cnn (method): {len(methods.CHECKS)} passed" in capsys.readouterr().out
 
 
 def test_the_examples_with_arrays_give_rows_of_one_table(monkeypatch):
     monkeypatch.syspath_prepend(Path.cwd())
-    follow("arrays.md")
+    follow("recordings.md", "## Arrays")
     records = [
         record for record in rigbench.report("results", out=None).records if record["protocol"] == "run-disjoint"
     ]
@@ -61,7 +66,7 @@ def test_a_method_takes_10_lines_and_a_network_20():
     assert lines["my_method.py"] <= 10 and lines["my_network.py"] <= 20
 
 
-def test_the_reference_names_every_check():
+def test_the_plugin_guide_names_every_check():
     table = (DOCS / "plugins.md").read_text("utf-8").partition("| Kind | Check |")[2]
     named = [name for row in table.splitlines()[2:] for name in re.findall("`(.+?)`", row.split("|")[2])]
     assert named == [check.name for kind in (methods, datasets, protocols, features) for check in kind.CHECKS]
@@ -82,3 +87,24 @@ def test_the_guide_takes_a_network_of_20_lines_to_a_papers_tables_and_figures(ca
     assert printed.count(r"\begin{tabular}") == 3 and r"900$\rightarrow$1200" in printed and "Ours" in printed
     kinds = {path.name.partition("-")[0] for path in Path("figures").rglob("*.pdf")}
     assert kinds == {"sweep", "confusion", "curves", "tsne", "critical"}
+
+
+def test_the_reference_is_that_of_todays_code():
+    pages = runpy.run_path(str(ROOT / "scripts" / "write_reference.py"))["pages"]()
+    stale = [page.name for page, text in pages.items() if page.read_text("utf-8") != text]
+    assert not stale, "Run python scripts/write_reference.py"
+
+
+def test_the_reference_gives_inherited_defaults_and_those_that_a_plugin_changes():
+    parts = (DOCS / "reference" / "plugins.md").read_text("utf-8").split("\n### ")
+    sections = dict(part.split("\n", 1) for part in parts)
+    assert "`learning_rate=0.001`" in sections["NetworkMethod parameters"]
+    assert "`learning_rate=0.003`" in sections["`wdcnn`"]
+    assert "learning_rate" not in sections["`transformer`"]
+
+
+def test_the_sites_menu_and_the_readme_lead_to_every_page():
+    pages = {page.relative_to(DOCS).as_posix() for page in DOCS.rglob("*.md")}
+    menu = tomllib.loads((ROOT / "zensical.toml").read_text("utf-8"))["project"]["nav"]
+    assert set(re.findall(r"[\w/-]+\.md", str(menu))) == pages
+    assert set(re.findall(r"\(docs/([\w/-]+\.md)", (ROOT / "README.md").read_text("utf-8"))) == pages
