@@ -1,4 +1,4 @@
-"""The tables of docs/comparison.md and docs/compositional.md, in Markdown.
+"""The scores behind docs/results.md, in Markdown.
 
 python benchmarks/comparison.py [--parts suite,ablation,singles] [--jobs N]
 

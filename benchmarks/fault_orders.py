@@ -1,4 +1,4 @@
-"""The figures of docs/fault-orders.md.
+"""The figures for bearing faults in docs/validation.md.
 
     python benchmarks/fault_orders.py rates [--write]   # --write stores the rates that `bench diagnose` shows
     python benchmarks/fault_orders.py scores | failures | simulated | time

@@ -1,4 +1,4 @@
-"""The tables of docs/networks.md, in Markdown.
+"""The figures for networks in docs/validation.md, in Markdown.
 
 python benchmarks/networks.py [--parts backbones,shifts,real,gearbox] [--jobs N]
 

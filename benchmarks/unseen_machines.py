@@ -1,4 +1,4 @@
-"""The table of docs/unseen-machine.md, from the rows of the commands on that page.
+"""The table of unseen machines in docs/results.md, from the rows of the commands on that page.
 
 python benchmarks/unseen_machines.py RESULTS
 """

@@ -132,6 +132,6 @@ def test_a_manifest_of_any_name_is_still_a_dataset():
 
 
 def test_the_docs_give_the_rates_that_the_page_shows():
-    page = (Path(__file__).parents[2] / "docs/fault-orders.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs/validation.md").read_text("utf-8")
     for row in rates_table(measured_rates()).rows:
         assert f"| {' | '.join(row)} |" in page
