@@ -48,6 +48,7 @@ class FileDataset(Dataset):
     """Recordings in any format. `load` needs only a run's files and rate, so it reads new recordings too."""
 
     path: Path
+    """The folder, table or zip."""
     sample_rate: float | None = None
     """In hertz, for recordings whose rate is stated nowhere else."""
     files: tuple[str, ...] = ()
@@ -67,6 +68,7 @@ class FileDataset(Dataset):
     units: tuple[str, ...] = ()
     """For files that state no units: one per channel in order, or one for all channels that have a unit elsewhere."""
     tacho: str | None = None
+    """The tachometer's channel."""
     pulses_per_rev: float | None = None
     device: str | None = None
     """Part of a WitMotion sensor's name, for exports that interleave several."""

@@ -48,6 +48,7 @@ class MotorSim(Dataset):
     """A simulated induction motor: 288 runs with MCC5-THU's states, speeds, loads and channels."""
 
     seed: int = 0
+    """Another seed gives other runs of the same machine."""
 
     distinct_runs: ClassVar[bool] = True
     revision: ClassVar[str] = "motor-sim 1"

@@ -51,6 +51,7 @@ class PrinterSim(Dataset):
     """A simulated Delta 3D printer: 165 runs with one, two or three loose belts."""
 
     seed: int = 0
+    """Another seed gives other runs of the same machine."""
     levels: int = 9
     """9, or 5 to merge each two neighbouring faulty levels."""
 

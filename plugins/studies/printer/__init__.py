@@ -19,7 +19,9 @@ class PrinterStudy(rigbench.Study):
     datasets: ClassVar[tuple[str, ...]] = ("printer-sim",)
 
     features: str = "means"
+    """The feature set."""
     window: int | None = None
+    """Samples per row. By default the dataset's. 1 uses single readings."""
     windows: int | None = None
     """Windows per run. By default the dataset's, or on the quick budget at most 30."""
     schemes: tuple[int, ...] = SCHEMES
