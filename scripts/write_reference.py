@@ -122,7 +122,7 @@ def parameters_by_base(entry: Entry) -> dict[type, list[Parameter]]:
     for block in rigbench.list(entry.name).sections[0].blocks:
         if isinstance(block, Table) and block.title == "Parameters":
             for row in block.rows:
-                groups[owners.get(row[0]) or owners["options"]].append(tuple(row))
+                groups[owners.get(str(row[0])) or owners["options"]].append(tuple(map(str, row)))
     return groups
 
 
@@ -162,9 +162,8 @@ def parameter_list(rows: Iterable[Parameter]) -> str:
             items.append(f"- Any other key: {meaning}")
         else:
             setting = f"`{name}`, required" if default == "(required)" else f"`{name}={default}`"
-            items.append(
-                f"- {setting}" + (f" ({kind.replace(' | ', ' or ')})" if kind else "") + f". {meaning}".rstrip()
-            )
+            values = f" ({kind.replace(' | ', ' or ')})" if kind else ""
+            items.append(f"- {setting}{values}. {meaning}".rstrip())
     return "\n".join(items)
 
 
