@@ -18,9 +18,9 @@ CPU_CHUNK_SAMPLES = 8 * 4096
 """On a CPU, this much signal goes through the backbone at once, which keeps its activations in the cache."""
 MAX_SAMPLES = 128 * 4096
 """More signal than this is embedded with gradient checkpointing, to bound the memory."""
-GRAPH_BYTES_PER_SAMPLE = 1500
+GRAPH_BYTES_PER_SAMPLE = 1800
 """What an inner step's graph holds for each sample of the support."""
-KEPT_BYTES = min(2e9, psutil.virtual_memory().total / (os.cpu_count() or 1) / 4)
+KEPT_BYTES = min(2.2e9, psutil.virtual_memory().total / (os.cpu_count() or 1) / 4)
 """The last inner steps keep their graphs for the meta-gradient, within a quarter of a core's share of the memory.
 Earlier steps are computed again, with the same result."""
 
