@@ -33,6 +33,15 @@ class File:
     def name(self) -> str:
         return PurePosixPath(self.member).name if self.member else self.path.name
 
+    def stamp(self) -> tuple[int, ...]:
+        """The size and times of `path`, which change whenever it is written. Empty if it cannot be found."""
+        try:
+            status = self.path.stat()
+        except OSError:
+            return ()
+        # The change time reveals an edit even if the modification time was restored.
+        return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
     def read(self) -> bytes:
         """All its bytes."""
         with self.mapped() as content:

@@ -17,14 +17,14 @@ class FileHashes:
     def get(self, file: File) -> str | None:
         if file not in self._current:
             *stamp, content = self._cached.get(_location(file), [None])
-            if not content or stamp != _stamp(file):
+            if not content or tuple(stamp) != file.stamp():
                 return None
             self._current[file] = str(content)
         return self._current[file]
 
     def compute(self, file: File) -> None:
         if not self.get(file):
-            stamp = _stamp(file)
+            stamp = file.stamp()
             with file.mapped() as content:
                 self._current[file] = xxhash.xxh3_128_hexdigest(content)
             self._cached[_location(file)] = [*stamp, self._current[file]]
@@ -35,12 +35,3 @@ class FileHashes:
 
 def _location(file: File) -> str:
     return f"{file.path.absolute()}\0{file.member}"
-
-
-def _stamp(file: File) -> list[int]:
-    try:
-        status = file.path.stat()
-    except OSError:
-        return []
-    # The change time reveals an edit even if the modification time was restored.
-    return [status.st_size, status.st_mtime_ns, status.st_ctime_ns]

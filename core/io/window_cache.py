@@ -13,11 +13,7 @@ ReadSpans = Callable[[Sequence[Span]], Iterable[np.ndarray]]
 
 def version(run: Run) -> Hashable:
     """Changes whenever the run's files do."""
-    try:
-        stats = [file.path.stat() for file in run.files]
-    except OSError:
-        return object()
-    return run.files, *((stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for stat in stats)
+    return tuple((file, file.stamp()) for file in run.files)
 
 
 @dataclass

@@ -23,7 +23,6 @@ from rigbench.io.options import ReadOptions, find_columns
 from rigbench.io.sheet import clean
 from rigbench.io.table import Column, FileTable, Recording
 from rigbench.io.text_layout import decode
-from rigbench.io.window_cache import version
 
 UNITS, CONDITIONS = ("specimen", "machine"), ("speed_rpm", "load")
 """Columns that describe a run. A condition that changes within a run is a channel instead."""
@@ -144,7 +143,7 @@ class LongTable(FileDataset):
     def _split(self, file: File) -> SplitTable:
         whole, last = replace(file, part=()), self._last
         with last.lock:
-            if (key := version(Run("", "", (whole,)))) != last.key or not last.table:
+            if (key := (whole, whole.stamp())) != last.key or not last.table:
                 last.table, last.key = _split(read_table(whole, self.options), *self.options.metadata[:2]), key
             return last.table
 
