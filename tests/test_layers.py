@@ -11,8 +11,8 @@ ROOT = Path(__file__).parents[1]
 LAYERS = (
     "contracts",
     "defaults hashing notices paths progress shell threads tracebacks",
-    "dsp io",
     "registry",
+    "dsp io",
     "store",
     "data",
     "tasks",

@@ -315,7 +315,7 @@ class FileDataset(Dataset):
         if stated or recording.sample_rate:
             return stated or recording.sample_rate
         if known:
-            choices = {rate.source + f" ({rate.hertz:g} Hz)": rate.hertz for rate in known}
+            choices = {rate.source + f" ({rate.hertz:g} Hz)": f"{rate.hertz:.10g}" for rate in known}
             raise UnclearRate(self.options.ask(f"{file} gives several sample rates.", "sample_rate", choices))
         if rates:
             rate = rates[-1]

@@ -1,6 +1,5 @@
 """What a user may say about how files are read, and how a refusal asks for it."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
@@ -10,6 +9,7 @@ from rigbench.contracts.errors import InputError
 from rigbench.contracts.files import File
 from rigbench.io.names import key, split_unit
 from rigbench.io.table import Column
+from rigbench.registry.spec import format_spec, single_quoted
 from rigbench.shell import command_line
 
 TimeUnit = Literal["s", "ms", "us", "ns", "min", "h", "d"]
@@ -36,8 +36,8 @@ class ReadOptions:
         """A refusal that offers values for the parameter `name`. `choices` has each value under its meaning."""
         lines = [f"{cause} Add the parameter `{name}`:"]
         for meaning, value in list(choices.items())[:MAX_CHOICES]:
-            parameters = ",".join(f"{k}={_as_typed(v)}" for k, v in {**self.parameters, name: value}.items())
-            lines.append(f"  for {meaning}: {command_line([f'{self.dataset}:{parameters}'.lstrip(':')])}")
+            spec = single_quoted(format_spec({"name": self.dataset, **self.parameters, name: value}))
+            lines.append(f"  for {meaning}: {command_line([spec.lstrip(':')])}")
         return "\n".join(lines)
 
     def choose_group(self, file: File, kind: str, groups: Mapping[str, str]) -> str:
@@ -51,13 +51,6 @@ class ReadOptions:
 
 
 DEFAULTS = ReadOptions()
-
-
-def _as_typed(value: object) -> str:
-    if isinstance(value, list | tuple):
-        return f"[{','.join(map(_as_typed, value))}]"
-    text = f"{value:.10g}" if isinstance(value, float) else str(value)
-    return f"'{text}'" if re.search(r"[,()\[\]]", text) else text
 
 
 def find_columns(columns: Sequence[Column], wanted: str) -> list[int]:

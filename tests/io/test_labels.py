@@ -23,6 +23,13 @@ def test_labels_in_file_names_are_offered_as_a_pattern(name):
     check(offered("rec", "Do the names of the files hold them", "the labels healthy, worn"), 1000, ("vib",))
 
 
+@pytest.mark.parametrize("folder", ["rig (old)", "Bob's rig, day 2"])
+def test_what_a_refusal_offers_can_be_typed_whatever_the_folder_is_called(folder):
+    takes("{label}_{number}.csv", TIMED)
+    Path("rec").rename(folder)
+    check(offered(folder, "Do the names of the files hold them", "the labels healthy, worn"), 1000, ("vib",))
+
+
 def test_folders_for_training_and_test_are_not_the_classes():
     for index, (label, number) in enumerate(TAKES):
         write(f"rec/{'test' if number == 3 else 'train'}_data/{label}_{number}.csv", TIMED(X[index], None))
