@@ -30,7 +30,7 @@ from rigbench.registry.spec import format_spec, single_quoted
 from rigbench.runner.worker import Failure
 from rigbench.shell import command_line
 from rigbench.store.fingerprint import Fingerprints, variant_id
-from rigbench.tasks.audit import sharing
+from rigbench.tasks.columns import sharing
 from rigbench.tasks.drawing import draw_tasks
 from rigbench.tasks.identity import TaskHasher
 from rigbench.tracebacks import Trace

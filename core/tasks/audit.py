@@ -1,13 +1,12 @@
 """Checking every task against its protocol's promise."""
 
-from bisect import bisect
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from rigbench.contracts.catalogue import Catalogue, Run, Span
 from rigbench.contracts.errors import AuditError
 from rigbench.contracts.protocol import ROLES, Grant, Promise, Setting, Task
-from rigbench.contracts.speed import same_speed
 from rigbench.data.resolved_view import covered
+from rigbench.tasks.columns import sharing, values_of
 from rigbench.tasks.shared_runs import require_room, time_order_violations
 
 _SOURCES = ("source", "source_validation")
@@ -69,38 +68,8 @@ def _violations(task: Task, promise: Promise, catalogue: Catalogue) -> Iterator[
         if column != "combination" and (blank := [run.id for run in training + query if column not in run.columns]):
             yield f"run {blank[0]} has no {column}"
         for value in sorted(values_of(column, sharing(column, query, training)), key=str):
-            slip = "" if value in values_of(column, training) else ", but for slip"
+            slip = "" if value in values_of(column, training) else ", to within a motor's slip"
             yield f"{column} {value} is in both training and query{slip}"
-
-
-def values_of(column: str, runs: Iterable[Run]) -> set[object]:
-    """The runs' values in a column, or for `combination` their compound states."""
-    if column == "combination":
-        return {run.levels for run in runs if sum(map(bool, run.levels)) > 1}
-    return {run.columns.get(column) for run in runs}
-
-
-def sharing(column: str, runs: Sequence[Run], others: Iterable[Run]) -> list[Run]:
-    """Those of `runs` that have a value of `column` in common with `others`. Speeds within slip are one value."""
-    if column == "combination":
-        other_values = values_of(column, others)
-        return [run for run in runs if run.levels in other_values]
-    if column != "speed_rpm":
-        other_values = values_of(column, others)
-        return [run for run in runs if run.columns.get(column) in other_values]
-    speeds = sorted({run.speed_rpm for run in others if run.speed_rpm is not None})
-
-    def is_near(speed: float) -> bool:
-        above = bisect(speeds, speed)
-        return any(same_speed(speed, neighbour) for neighbour in speeds[max(0, above - 1) : above + 1])
-
-    return [run for run in runs if run.speed_rpm is not None and is_near(run.speed_rpm)]
-
-
-def apart_from(column: str, runs: Sequence[Run], others: Iterable[Run]) -> list[Run]:
-    """Those of `runs` that may be on the other side of a split from `others`."""
-    shared = {run.id for run in sharing(column, runs, others)}
-    return [run for run in runs if run.id not in shared]
 
 
 def _malformed(role: str, grants: Sequence[Grant], distinct: int, catalogue: Catalogue) -> Iterator[str]:

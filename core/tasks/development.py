@@ -7,7 +7,7 @@ from dataclasses import replace
 from rigbench.contracts.catalogue import Catalogue, Fold, Run
 from rigbench.contracts.errors import Skip
 from rigbench.contracts.protocol import ROLES, Draw, Grant, Promise, Protocol, Setting, Task
-from rigbench.tasks.audit import apart_from, sharing, values_of
+from rigbench.tasks.columns import apart_from, sharing, values_of
 
 NOTE = "Too few runs are free of the test tasks, so --dev scored on test runs. It counts as a look at the test data."
 

@@ -20,7 +20,7 @@ from rigbench.plugins.shared.episodes import (
 )
 from rigbench.plugins.shared.ranges import check_ranges
 from rigbench.plugins.shared.transfer import UNLABELLED, with_all, with_unlabelled
-from rigbench.tasks.audit import apart_from, values_of
+from rigbench.tasks.columns import apart_from, values_of
 
 MAX_CONDITIONS = 20
 

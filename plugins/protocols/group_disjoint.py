@@ -23,7 +23,7 @@ from rigbench.plugins.shared.episodes import (
     whole_runs,
     with_column,
 )
-from rigbench.tasks.audit import apart_from
+from rigbench.tasks.columns import apart_from
 
 
 class GroupDisjoint(ByClass):

@@ -71,5 +71,5 @@ def test_development_tasks_hold_out_a_nominal_speed():
 def test_the_audit_takes_speeds_within_slip_for_one(role, trained, tested):
     roles = {"support": (Grant("a900"),), "query": (Grant(f"a{tested}"),), role: (Grant(f"a{trained}"),)}
     setting = Setting("all", (Task(seed=0, **roles),), Promise(apart=("run", "speed_rpm")))
-    with pytest.raises(AuditError, match=f"speed_rpm {tested} is in both training and query, but for slip"):
+    with pytest.raises(AuditError, match=f"speed_rpm {tested} is in both training and query, to within"):
         audit("it", setting, rig((900, trained, tested)))
