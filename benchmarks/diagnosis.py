@@ -21,7 +21,7 @@ import pandas as pd
 import rigbench
 from rigbench.commands.diagnose.result import Diagnosis
 from rigbench.contracts.speed import nominal_speeds
-from rigbench.data.views import read_at, resample
+from rigbench.data.reading import read_at_rate, resample
 from rigbench.registry.registry import Registry
 from rigbench.runner.runner import Runner
 
@@ -55,7 +55,7 @@ def load(rig: str, matched: bool = False) -> list[Recording]:
     catalogue, recordings = Runner(registry).catalogue(dataset), []
     for index, run in enumerate(catalogue.runs):
         rate, span = run.sample_rate, (0, min(run.samples, int(SECONDS * run.sample_rate)))
-        (values,) = read_at(rate, dataset, run, list(catalogue.inputs), [span])
+        (values,) = read_at_rate(rate, dataset, run, list(catalogue.inputs), [span])
         if matched:
             values, rate = resample(values - values.mean(axis=1, keepdims=True), rate, MATCHED_RATE), MATCHED_RATE
         specimen, speed = str(run.columns.get("specimen", run.label)), float(run.columns["speed_rpm"])

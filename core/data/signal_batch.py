@@ -9,8 +9,8 @@ from rigbench.contracts.dataset import Signal
 from rigbench.contracts.errors import InputError
 from rigbench.contracts.machine import MACHINE_FACTS, Machine
 from rigbench.data.harmonise import same_rate
+from rigbench.data.reading import resample
 from rigbench.data.resolved_view import ResolvedView, at_rate
-from rigbench.data.views import resample
 
 
 def signal_batch(

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from fractions import Fraction
 from functools import partial
 
 import numpy as np
@@ -13,9 +12,8 @@ from rigbench.contracts.dataset import Dataset
 from rigbench.contracts.errors import InputError
 from rigbench.contracts.machine import MACHINE_FACTS
 from rigbench.contracts.protocol import Grant
-from rigbench.data.harmonise import same_rate
-from rigbench.data.joining import read_spans
 from rigbench.data.noise import white_noise
+from rigbench.data.reading import cut_spans, read_at_rate, read_whole
 from rigbench.data.resolved_view import ResolvedView, at_rate
 from rigbench.data.window_table import WindowTable
 from rigbench.hashing import digest
@@ -144,12 +142,12 @@ def _compute(
         spans = sorted({span for piece in alike for span in piece.spans_to_read})
         description, noise = f"Reading {run.id}", {}
         if is_clean:
-            windows = within(timeout, description, partial(read_at, rate, dataset, run, names, spans))
+            windows = within(timeout, description, partial(read_at_rate, rate, dataset, run, names, spans))
         else:  # One reading and one draw of noise serve every level.
-            whole = within(timeout, description, partial(_read_whole, rate, dataset, run, names))
+            whole = within(timeout, description, partial(read_whole, rate, dataset, run, names))
             # A noisy tachometer would test the pulse counter, and not the method.
             whole_noise = white_noise(run, names, alike[0].view.catalogue.tacho, whole)
-            windows, noise = _cut(whole, spans), dict(zip(spans, _cut(whole_noise, spans), strict=True))
+            windows, noise = cut_spans(whole, spans), dict(zip(spans, cut_spans(whole_noise, spans), strict=True))
         signal = dict(zip(spans, windows, strict=True))
         for piece in alike:
             rows = [names.index(name) for name in piece.view.inputs]
@@ -173,37 +171,3 @@ def _set_windows(piece: Piece, x: np.ndarray) -> None:
     piece.x = piece.view.compute(x, piece.rate, piece.run.speed_rpm, piece.run.machine)
     piece.seconds = time.thread_time() - started
     slot("views", piece.key).save({"x": piece.x}, piece.seconds)
-
-
-def read_at(rate: float, dataset: Dataset, run: Run, channels: list[str], spans: list[Span]) -> list[np.ndarray]:
-    """Spans of a run, counted in samples at `rate`."""
-    if same_rate(run.sample_rate, rate):
-        return _read(dataset, run, channels, spans)
-    return _cut(_read_whole(rate, dataset, run, channels), spans)
-
-
-def _read(dataset: Dataset, run: Run, channels: list[str], spans: list[Span]) -> list[np.ndarray]:
-    windows = read_spans(dataset, run, channels, spans)
-    for window, (start, stop) in zip(windows, spans, strict=True):
-        if window.shape != (len(channels), stop - start):
-            raise InputError(f"Reading {run.id} gave the shape {window.shape}, not {(len(channels), stop - start)}.")
-    return windows
-
-
-def _read_whole(rate: float, dataset: Dataset, run: Run, channels: list[str]) -> np.ndarray:
-    (whole,) = _read(dataset, run, channels, [(0, run.samples)])
-    return whole if same_rate(run.sample_rate, rate) else resample(whole, run.sample_rate, rate)
-
-
-def _cut(whole: np.ndarray, spans: list[Span]) -> list[np.ndarray]:
-    # The ratio of two rates is rounded, which can leave a resampled run a few samples short of its stated length.
-    shifts = [max(0, stop - whole.shape[1]) for _, stop in spans]
-    return [whole[:, start - shift : stop - shift] for (start, stop), shift in zip(spans, shifts, strict=True)]
-
-
-def resample(values: np.ndarray, rate: float, new_rate: float) -> np.ndarray:
-    """`values` is (channels, samples)."""
-    from scipy.signal import resample_poly
-
-    ratio = Fraction(new_rate / rate).limit_denominator(10_000)
-    return np.asarray(resample_poly(values.astype(np.float64), *ratio.as_integer_ratio(), axis=1, padtype="line"))

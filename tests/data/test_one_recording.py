@@ -14,7 +14,7 @@ from rigbench import Catalogue, Channel, Dataset, File, InputError, Run, Signal,
 from rigbench.commands.diagnose.relatives import without_relatives
 from rigbench.data import measurements
 from rigbench.data.measuring import measured
-from rigbench.data.views import read_at
+from rigbench.data.reading import read_at_rate
 from rigbench.registry.registry import Registry
 
 REGISTRY = Registry()
@@ -49,7 +49,7 @@ def arrays(**signals):
 
 
 def whole(dataset, run, channels=("x",)):
-    return read_at(run.sample_rate, dataset, run, list(channels), [(0, run.samples)])[0]
+    return read_at_rate(run.sample_rate, dataset, run, list(channels), [(0, run.samples)])[0]
 
 
 def write(name, columns, times=None):
@@ -138,7 +138,7 @@ def test_a_chain_in_any_order_at_any_gains_reads_as_the_recording_that_it_was_cu
     run, _ = measured(dataset).runs
     np.testing.assert_allclose(whole(dataset, run, "xy"), x, atol=0.01)
     spans = [(0, 10), (19_990, 20_010), (24_000, 46_000), (45_000, 45_001), (59_990, 60_000)]
-    for (start, stop), window in zip(spans, read_at(1000, dataset, run, ["y"], spans), strict=True):
+    for (start, stop), window in zip(spans, read_at_rate(1000, dataset, run, ["y"], spans), strict=True):
         np.testing.assert_allclose(window, x[1:, start:stop], atol=0.01)
 
 

@@ -10,7 +10,7 @@ from rigbench.contracts.batch import Batch
 from rigbench.contracts.catalogue import Catalogue
 from rigbench.contracts.dataset import Dataset, Signal
 from rigbench.contracts.document import Chart, Series
-from rigbench.data.views import read_at
+from rigbench.data.reading import read_at_rate
 from rigbench.dsp.spectra import log_power, mean_power
 
 LEADING_FEATURES = 5
@@ -78,7 +78,7 @@ class Spectra:
 
     def _excerpt(self, id: str) -> np.ndarray:
         span = _middle(self._catalogue.run(id).samples)
-        return read_at(self._rate, self._dataset, self._measured.run(id), self._channels, [span])[0]
+        return read_at_rate(self._rate, self._dataset, self._measured.run(id), self._channels, [span])[0]
 
     def _decibels(self, x: np.ndarray, frame: int) -> np.ndarray:
         """(channels, bins) the one-sided power density, without 0 Hz. A Hann window keeps 3/8 of the power."""

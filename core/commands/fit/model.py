@@ -21,8 +21,8 @@ from rigbench.contracts.job import Job
 from rigbench.contracts.machine import Machine
 from rigbench.data.harmonise import same_rate
 from rigbench.data.machines import stated_facts
+from rigbench.data.reading import resample
 from rigbench.data.signal_batch import signal_batch
-from rigbench.data.views import resample
 from rigbench.runner.runner import Runner
 from rigbench.runner.worker import as_array, isolated, seed_generators
 from rigbench.scoring.outcomes import decide_recording, level_columns
