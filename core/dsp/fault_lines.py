@@ -1,6 +1,6 @@
 """The evidence for each bearing fault in one channel, from the lines in its envelope spectra.
 
-Evidence is the natural logarithm of a Bayes factor against a sound bearing. It is averaged over every band, slip and
+Evidence is the natural logarithm of a Bayes factor against a healthy bearing. It is averaged over every band, slip and
 geometry that is tried, so trying more of them does not cause more false alarms.
 """
 
@@ -15,27 +15,27 @@ from rigbench.dsp.bearing_orders import BALL, BEARING_FAULTS, INNER, OUTER, Cand
 from rigbench.dsp.envelope import GAUSSIAN_FLOOR, PADDING, EnvelopeSpectra, envelope_spectra, lowest_sample_rate
 
 ALARM = float(np.log(20))
-"""The evidence that raises an alarm. If the model of a sound bearing holds, it is reached under once in 20 times."""
+"""The evidence that raises an alarm. If the model holds, fewer than 1 in 20 healthy bearings reach it."""
 MIN_TURNS, MAX_TURNS = 2, 300
 """Under the first there is no spectrum. Past the second, slip and wandering speed keep lines from growing."""
 
-SOUND_DEPTH = 0.025
-"""The depth of modulation that a sound bearing shows. Without it, any bearing would raise an alarm in a long record."""
+HEALTHY_DEPTH = 0.025
+"""The depth of modulation that a healthy bearing shows. Without it, any long record would raise an alarm."""
 SEARCH_DEPTH = 0.04
-"""In its place where the geometry is searched, since the modulation of a motor or a belt may then fit some bearing."""
+"""Used instead where the geometry is searched, since a motor's or a belt's modulation may then fit some bearing."""
 SHAFT_DEPTH, MAINS_DEPTH, MAINS_HZ = 0.05, 0.1, (100, 120)
-"""The further depth that a sound machine shows at the shaft's speed, and at twice the mains frequency."""
+"""The further depth that a healthy machine shows at the shaft's speed, and at twice the mains frequency."""
 STRAY_SHARE = 0.02
 """The chance that a line from some other source lies at a given order. It limits what one line alone can prove."""
 LINE_SCALES = 1 + 4 * 0.7 ** np.arange(6)
-"""For each harmonic of a weak fault, its median height over what a sound machine shows."""
+"""For each harmonic of a weak fault, its median height over what a healthy machine shows."""
 SLIP, NARROW, BROAD = 0.01, 0.003, 0.015
 """As shares of a line's order: how far it is from the geometry's, and half its width if it is sharp or smeared."""
 BROAD_SHARE = {OUTER: 0.2, INNER: 0.2, BALL: 0.5}
 SIDEBAND_LEAKAGE = 0.05
 """Any strong line has sidebands with this share of its power, so only higher ones count."""
-SOUND_BURSTS, BURST_WEIGHT = 3.5, 5.0
-"""The value of `_bursts` that sound gearboxes show, and the evidence for each factor of e above it."""
+HEALTHY_BURSTS, BURST_WEIGHT = 3.5, 5.0
+"""The value of `_bursts` that healthy gearboxes show, and the evidence for each factor of e above it."""
 DEPTH_WEIGHT = 4.0
 """The evidence that a family of lines loses for each factor of e that it is weaker than the strongest family."""
 
@@ -50,8 +50,8 @@ class Family:
     """Of the first harmonic, in orders of the true speed."""
     depths: np.ndarray
     """(harmonics,) the depth of modulation in `band`"""
-    sound_depths: np.ndarray
-    """(harmonics,) what noise and a sound machine would show there"""
+    healthy_depths: np.ndarray
+    """(harmonics,) what noise and a healthy machine would show there"""
     power: float
     """The sum of the first four squared depths, each in the band where it is highest."""
 
@@ -82,7 +82,7 @@ def find_faults(x: np.ndarray, sample_rate: float, speed_rpm: float, machine: Ma
     highest = max(lines.orders.max() for lines in (outer, inner, strikes))
     spectra = envelope_spectra(x, sample_rate, speed_rpm, top_order=max(48, 3.5 * highest))
     is_search = "bpfo" in searched(machine) or "bpfi" in searched(machine)
-    lines, shaft = _Lines(spectra, SEARCH_DEPTH if is_search else SOUND_DEPTH), spectra.speed_ratio
+    lines, shaft = _Lines(spectra, SEARCH_DEPTH if is_search else HEALTHY_DEPTH), spectra.speed_ratio
 
     # A defect that turns through the load zone strikes harder once per turn: of the shaft, or of the cage.
     # Where the load has two zones, as in an oval housing, the shaft's sidebands are two orders away.
@@ -96,14 +96,14 @@ def find_faults(x: np.ndarray, sample_rate: float, speed_rpm: float, machine: Ma
     evidence = np.array([families[fault].evidence for fault in BEARING_FAULTS])
 
     # A strong fault has sidebands everywhere, and some fit another fault. Its own lines are the deepest.
-    power = np.array([families[fault].power for fault in BEARING_FAULTS]) + SOUND_DEPTH**2
+    power = np.array([families[fault].power for fault in BEARING_FAULTS]) + HEALTHY_DEPTH**2
     evidence -= DEPTH_WEIGHT * np.log(np.maximum(power[evidence > ALARM].max(initial=0) / power, 1))
 
     # A ball's defect often misses the races, and then shows bursts and no line. Bursts can raise an alarm, but a
     # family of lines names the fault.
     ball = BEARING_FAULTS.index(BALL)
     evidence[ball] = _or_absent(evidence[ball])
-    bursts = float(np.minimum(BURST_WEIGHT * np.log(max(_bursts(spectra) / SOUND_BURSTS, 1)), ALARM + 2))
+    bursts = float(np.minimum(BURST_WEIGHT * np.log(max(_bursts(spectra) / HEALTHY_BURSTS, 1)), ALARM + 2))
     return Findings(spectra, families, evidence + bursts, bursts)
 
 
@@ -113,10 +113,10 @@ def pooled_evidence(evidence: np.ndarray) -> np.ndarray:
 
 
 class _Lines:
-    """The height of a line at any order, and the height that a sound machine would show there."""
+    """The height of a line at any order, and the height that a healthy machine would show there."""
 
-    def __init__(self, spectra: EnvelopeSpectra, sound_depth: float) -> None:
-        self.spectra, self.sound_depth = spectra, sound_depth
+    def __init__(self, spectra: EnvelopeSpectra, healthy_depth: float) -> None:
+        self.spectra, self.healthy_depth = spectra, healthy_depth
         self.last = spectra.power.shape[1] - 1
         self.running_excess = np.cumsum(spectra.power - spectra.floor, axis=1)
         harmonics = np.arange(self.last / spectra.points_per_order / spectra.speed_ratio + 2)
@@ -139,13 +139,13 @@ class _Lines:
         band, best = np.unravel_index(joint.argmax(), joint.shape)
         harmonics = orders[best] * np.arange(1, len(LINE_SCALES) + 1)
         harmonics = harmonics[harmonics * self.spectra.points_per_order < self.last]
-        power, sound = self._heights(harmonics, NARROW if narrow[band, best] > broad[band, best] else BROAD)
+        power, healthy = self._heights(harmonics, NARROW if narrow[band, best] > broad[band, best] else BROAD)
         return Family(
             evidence=float(joint.max() + np.log(np.exp(joint - joint.max()).sum() / len(joint))),
             band=int(band),
             order=float(orders[best] / self.spectra.speed_ratio),
             depths=np.sqrt(power[band]),
-            sound_depths=np.sqrt(sound[band]),
+            healthy_depths=np.sqrt(healthy[band]),
             power=float(power[:, :4].max(0).sum()),
         )
 
@@ -180,15 +180,15 @@ class _Lines:
         total = np.zeros((len(self.spectra.power), len(orders)))
         for harmonic, scale in enumerate(LINE_SCALES[:harmonics].tolist(), 1):
             centre = harmonic * orders
-            power, sound = self._heights(centre, width)
-            total += _line_evidence(power / sound, scale) * (centre * self.spectra.points_per_order < self.last)
+            power, healthy = self._heights(centre, width)
+            total += _line_evidence(power / healthy, scale) * (centre * self.spectra.points_per_order < self.last)
             if harmonic > 2 or not sidebands:
                 continue
             for side in (-1, 1):
                 heights = []
                 for rank, spacing in enumerate(sidebands, 1):
-                    side_power, side_sound = self._heights(centre + side * spacing, width)
-                    heights.append(side_power / (side_sound + SIDEBAND_LEAKAGE * power) / rank**0.5)
+                    side_power, side_healthy = self._heights(centre + side * spacing, width)
+                    heights.append(side_power / (side_healthy + SIDEBAND_LEAKAGE * power) / rank**0.5)
                 # Sidebands tell the faults apart. They are limited, so that they cannot replace the line itself.
                 total += np.clip(_line_evidence(np.max(heights, axis=0), 3.0), -0.6, sideband_limit)
         return total
@@ -204,7 +204,7 @@ class _Lines:
         return np.maximum(excess / per_bin + floor, 0), floor * np.sqrt(points / per_bin)
 
     def _heights(self, orders: np.ndarray, width: float) -> tuple[np.ndarray, np.ndarray]:
-        """Each (bands, orders): a line's power, and the power that noise and a sound machine would give it."""
+        """Each (bands, orders): a line's power, and the power that noise and a healthy machine would give it."""
         spectra = self.spectra
         power, noise = self._power_and_noise(orders, width)
         resolution = (width + 0.001) * np.abs(orders) + 0.5 / spectra.turns
@@ -219,15 +219,15 @@ class _Lines:
         harmonic, overlap = nearest(spectra.speed_ratio)
         index = np.minimum(harmonic.astype(int), self.shaft_lines.shape[1] - 2)
         neighbours = np.sqrt(self.shaft_lines.take(index - 1, 1) * self.shaft_lines.take(index + 1, 1))
-        sound = self.sound_depth**2 + overlap * SHAFT_DEPTH**2 / harmonic
+        healthy = self.healthy_depth**2 + overlap * SHAFT_DEPTH**2 / harmonic
         for hertz in MAINS_HZ:
             mains_harmonic, mains_overlap = nearest(hertz / spectra.shaft_hz)
-            sound += mains_overlap * MAINS_DEPTH**2 / mains_harmonic
-        return power, noise + sound.astype(np.float32) + overlap.astype(np.float32) * neighbours / 2
+            healthy += mains_overlap * MAINS_DEPTH**2 / mains_harmonic
+        return power, noise + healthy.astype(np.float32) + overlap.astype(np.float32) * neighbours / 2
 
 
 def _line_evidence(height: np.ndarray, scale: float) -> np.ndarray:
-    """The log likelihood ratio of a line's height, given as a multiple of what a sound machine shows.
+    """The log likelihood ratio of a line's height, given as a multiple of what a healthy machine shows.
 
     Noise is exponential, and its tail is widened here because its floor is estimated. A stray line has a wider tail
     still, and a fault's line the widest, since a fault can have any strength. All three are Lomax distributions.

@@ -24,7 +24,7 @@ class FaultEvidence(Features):
         return [f"{channel.name} {column}" for channel in channels for column in COLUMNS]
 
     def compute(self, windows: Windows) -> np.ndarray:
-        from rigbench.dsp.fault_lines import SOUND_DEPTH, find_faults
+        from rigbench.dsp.fault_lines import HEALTHY_DEPTH, find_faults
         from rigbench.dsp.spectra import log_power, mean_power
 
         frame = 2 * BANDS * min(max(windows.x.shape[2] // (2 * BANDS), 1), 32)
@@ -32,7 +32,7 @@ class FaultEvidence(Features):
         for index in np.ndindex(windows.x.shape[:2]):
             x = windows.x[index]
             if findings := find_faults(x, windows.sample_rate, abs(windows.speed_rpm or 0), windows.machine):
-                depths = [np.sqrt(family.power) + SOUND_DEPTH for family in findings.families.values()]
+                depths = [np.sqrt(family.power) + HEALTHY_DEPTH for family in findings.families.values()]
                 power = mean_power(x.astype(np.float32), frame)[1:].reshape(BANDS, -1).mean(1)
                 rows[index] = [1, *findings.evidence, *np.log(depths), *log_power(power)]
         return rows.reshape(len(rows), -1)

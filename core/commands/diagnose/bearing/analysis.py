@@ -176,7 +176,7 @@ def _lines(family: Family, measured_rpm: float) -> list[Line]:
     return [
         Line(harmonic, harmonic * family.order, harmonic * family.order * measured_rpm / 60, depth, sound)
         for harmonic, (depth, sound) in enumerate(
-            zip(family.depths.tolist(), family.sound_depths.tolist(), strict=True), 1
+            zip(family.depths.tolist(), family.healthy_depths.tolist(), strict=True), 1
         )
         if depth > LINE_HEIGHT * sound
     ]
