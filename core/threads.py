@@ -62,7 +62,7 @@ def within(timeout: float | None, description: str, call: Callable[[], B]) -> B:
 
 
 class TimedOut(InputError):
-    pass
+    """A call took longer than the user's `--timeout`."""
 
 
 def _start(calls: deque[tuple[Callable[[], B], Future[B]]]) -> threading.Thread:

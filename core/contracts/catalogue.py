@@ -129,7 +129,7 @@ class Catalogue:
     faults: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """Each label's faults as named in `FAULTS`, such as `bearing/inner-race`. A healthy state has none."""
     machine: str = field(default="", compare=False)
-    """Its machine's name, where other datasets are of the same machine, or the plugin reads several machines."""
+    """The machine's name. `combine` treats datasets that state the same name as one machine."""
 
     @cached_property
     def classes(self) -> dict[str, tuple[Run, ...]]:

@@ -54,7 +54,7 @@ def with_faults(catalogue: Catalogue, component_faults: Mapping[str, str]) -> Ca
 
 
 def faults_of(catalogue: Catalogue) -> dict[str, Faults]:
-    """Each label's faults: as the dataset states them, or else as far as the label or its components name them."""
+    """Each label's faults: as the dataset states them, or else as the names of the label or its components imply."""
     faults: dict[str, Faults] = {}
     for label, levels in catalogue.states.items():
         components = [_named_fault(name) for name, level in zip(catalogue.components, levels, strict=True) if level]

@@ -84,7 +84,7 @@ class Promise:
     gap_s: float | None = None
     """Where runs are shared in time order: in each, training ends at least this many seconds before the query."""
     blocks: bool = False
-    """Whether a grant's spans are consecutive blocks, in which each method chooses its windows, and not the windows."""
+    """If true, a grant's spans are consecutive blocks, in which each method chooses its own windows."""
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ SHORT_ROW = 8192
 
 
 class Arrays(Dataset):
-    """Signals in memory. They are no parameters, so that no stored result shows them."""
+    """Signals in memory. They are not parameters, so that no stored result shows them."""
 
     distinct_runs: ClassVar[bool] = True  # Its rows were searched when it was made.
     in_memory: ClassVar[bool] = True

@@ -16,7 +16,7 @@ from rigbench.data.links import CONDITIONS, Link, name_order
 from rigbench.data.overlaps import correlation
 from rigbench.hashing import digest
 
-_CAUSES = {"copy": "are rescaled copies", "overlap": "overlap", "clock": "carry on one clock"}
+_CAUSES = {"copy": "are rescaled copies", "overlap": "overlap", "clock": "continue one clock"}
 _CALIBRATION_SAMPLES = 4096
 """Samples of an overlap that give the gain and offset between two parts."""
 
@@ -75,7 +75,7 @@ def connected(links: Sequence[Link]) -> Iterator[dict[str, int]]:
 
 
 def _one_run(members: Sequence[Run], blocks: Mapping[str, dict[str, int]]) -> Run:
-    """Overlapping members are laid over each other. Such blocks, and the other members, follow in the given order."""
+    """Overlapping members are merged into blocks. The blocks and the other members follow in the given order."""
     waiting, parts = {run.id: run for run in members}, []
     for member in members:
         if member.id in waiting:

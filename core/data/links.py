@@ -84,7 +84,7 @@ def _sharing(runs: Sequence[Run], overlaps: Iterable[Overlap]) -> Iterator[Link]
 
 
 def _continuing(runs: Sequence[Run], stated: Mapping[str, Clock | None]) -> Iterator[Link]:
-    """A new label or condition starts a new run, even where the logger went on."""
+    """A new label or condition starts a new run, even where the logger did not stop."""
     timed = {run.id: clock for run in runs if run.id in stated and (clock := clock_of(run, stated[run.id]))}
     by_id = {run.id: run for run in runs}
     for group in _by_facts([run for run in runs if run.id in timed]):

@@ -74,7 +74,7 @@ def data_id(dataset: Dataset, catalogue: Catalogue) -> str:
 
 
 def _settings(dataset: Dataset) -> dict[str, object]:
-    """Its changed parameters, but for those that say where its runs come from."""
+    """Its changed parameters, except those that say where its runs come from."""
     sources = [key for key, value in dataset.parameters().items() if _is_source(value)]
     return {key: value for key, value in dataset.spec().items() if key not in ("name", *sources)}
 

@@ -1,4 +1,4 @@
-"""White noise that depends on the recording alone, so that every method and every window meets the same."""
+"""White noise that depends on the recording alone, so that every method and every window gets the same."""
 
 from collections.abc import Sequence
 

@@ -58,7 +58,7 @@ class Overlap(NamedTuple):
     samples: int
     channel: str
     aligned: bool
-    """Whether the stretch goes on for as long as both runs do. If not, it was pasted into one of them."""
+    """Whether the stretch continues for as long as both runs do. If not, it was pasted into one of them."""
     proportional: bool
     """Whether one is the other at some gain and offset. If not, a smooth signal was added to it."""
     alone: bool

@@ -18,7 +18,7 @@ FLOOR_ORDERS, FLOOR_BINS, FLOOR_QUANTILE = 3, 48, 0.25
 GAUSSIAN_FLOOR = 4 * (4 / np.pi - 1)
 """The floor of Gaussian noise, times the band's number of bins. It follows from the Rayleigh distribution."""
 SPEED_SPREAD = 0.04
-"""How far the true speed usually is from the nominal one. It is sought within twice this."""
+"""How far the true speed usually is from the nominal one. It is searched for within twice this."""
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,7 @@ def _noise_floor(power: np.ndarray, turns: float) -> np.ndarray:
 def _speed_ratio(tones: np.ndarray, modulation: np.ndarray, turns: float) -> float:
     """The speed whose harmonics stand highest in both spectra, which are given over their floors.
 
-    Of the envelope, only the first two harmonics count: from the third, a fault line can pose as one.
+    Of the envelope, only the first two harmonics count: from the third, a fault line can be mistaken for one.
     """
     offsets = np.arange(-2 * SPEED_SPREAD, 2 * SPEED_SPREAD, min(0.002, 0.03 / turns))
     harmonics = np.arange(1, 9)

@@ -11,7 +11,16 @@ import numpy as np
 
 from rigbench.contracts.catalogue import Channel
 from rigbench.contracts.machine import Machine
-from rigbench.dsp.bearing_orders import BALL, BEARING_FAULTS, INNER, OUTER, Candidates, candidates, searched
+from rigbench.dsp.bearing_orders import (
+    BALL,
+    BEARING_FAULTS,
+    INNER,
+    ORDER_NAMES,
+    OUTER,
+    Candidates,
+    candidates,
+    searched,
+)
 from rigbench.dsp.envelope import GAUSSIAN_FLOOR, PADDING, EnvelopeSpectra, envelope_spectra, lowest_sample_rate
 
 ALARM = float(np.log(20))
@@ -77,7 +86,7 @@ def find_faults(x: np.ndarray, sample_rate: float, speed_rpm: float, machine: Ma
     turns = len(x) / sample_rate * speed_rpm / 60
     if turns < MIN_TURNS or sample_rate < lowest_sample_rate(speed_rpm) or x.min() == x.max():
         return None
-    outer, inner, spin, cage = (candidates(machine, name) for name in ("bpfo", "bpfi", "bsf", "ftf"))
+    outer, inner, spin, cage = (candidates(machine, name) for name in ORDER_NAMES)
     strikes = replace(spin, orders=2 * spin.orders)  # A damaged ball strikes both races in each spin.
     highest = max(lines.orders.max() for lines in (outer, inner, strikes))
     spectra = envelope_spectra(x, sample_rate, speed_rpm, top_order=max(48, 3.5 * highest))

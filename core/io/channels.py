@@ -28,8 +28,8 @@ _NUMBER_WITH_UNIT = re.compile(r"[-+\u2212(]?[.,]?\d[\d.,' \xa0\u202f]*(?:[eEdD]
 def to_recording(file: File, table: FileTable, options: ReadOptions) -> Recording:
     if not any(len(column.values) for column in table.columns):
         raise InputError(f"{file} holds no samples. Record it again, or remove it from the dataset.")
-    signals, clocks, table = _sorted_columns(file, table, options)
-    _check_alike(file, signals, options)
+    signals, clocks, table = _classify_columns(file, table, options)
+    _check_compatible(file, signals, options)
     clocks = [column for column in clocks if len(column.values) == len(signals[0].values)]
     window, own_rate = 0, max(column.sample_rate for column in signals)
     from_header = Rate(own_rate, "the file's header") if own_rate else None
@@ -63,7 +63,9 @@ def to_recording(file: File, table: FileTable, options: ReadOptions) -> Recordin
     )
 
 
-def _sorted_columns(file: File, table: FileTable, options: ReadOptions) -> tuple[list[Column], list[Column], FileTable]:
+def _classify_columns(
+    file: File, table: FileTable, options: ReadOptions
+) -> tuple[list[Column], list[Column], FileTable]:
     """The signals, the clocks, and the table with a note on every column that is not a signal."""
     columns, remarks, unused = _with_units(table), list(table.remarks), list(table.unused)
     chosen = [at for name in options.columns for at in require_columns(file, table.columns, "columns", name)]
@@ -82,7 +84,8 @@ def _sorted_columns(file: File, table: FileTable, options: ReadOptions) -> tuple
         elif position in metadata or (chosen and position not in is_chosen):
             others.append(column.name or f"column {position + 1}")
         elif is_empty and column.name is not None:  # Leaving out an unnamed one would renumber those after it.
-            remarks += [f"{title} is empty, and is left out"] if column.name else []
+            if column.name:
+                remarks.append(f"{title} is empty, and is left out")
         elif values.dtype.kind not in "OSU":
             signals[position] = column
         elif chosen or _is_written_number(str(values[0])):
@@ -94,7 +97,8 @@ def _sorted_columns(file: File, table: FileTable, options: ReadOptions) -> tuple
             remarks.append(f"{title} holds text, and is left out")
     if not signals:
         raise InputError(f"{file} holds no signal, only times, counters or text. Check that the right file is named.")
-    unused += [f"not chosen as channels: {abbreviate(others, 12)}"] if others else []
+    if others:
+        unused.append(f"not chosen as channels: {abbreviate(others, 12)}")
     ordered = [signals[position] for position in dict.fromkeys(chosen or signals) if position in signals]
     return ordered, clocks, replace(table, remarks=tuple(remarks), unused=tuple(unused))
 
@@ -115,18 +119,17 @@ def _is_written_number(text: str) -> bool:
     return match is not None and (not match[1] or is_unit(match[1]))
 
 
-def _check_alike(file: File, signals: Sequence[Column], options: ReadOptions) -> None:
+def _check_compatible(file: File, signals: Sequence[Column], options: ReadOptions) -> None:
     if any(column.values.dtype.kind == "c" for column in signals):
         raise InputError(f"{file} holds complex numbers, as a spectrum does. Save the time signal.")
     rate = max(column.sample_rate for column in signals)
-    alike: dict[str, list[str]] = {}
+    by_shape: dict[str, list[str]] = {}
     for column in signals:
         own = column.sample_rate if 0 < 1.001 * column.sample_rate < rate else rate
-        alike.setdefault(f"{len(column.values)} samples{f' at {own:g} Hz' if own else ''}", []).append(
-            column.name or ""
-        )
-    if len(alike) > 1:
-        raise InputError(options.ask(f"{file} has channels of different lengths or rates.", "columns", alike))
+        shape = f"{len(column.values)} samples" + (f" at {own:g} Hz" if own else "")
+        by_shape.setdefault(shape, []).append(column.name or "")
+    if len(by_shape) > 1:
+        raise InputError(options.ask(f"{file} has channels of different lengths or rates.", "columns", by_shape))
 
 
 def _numbered(signals: Sequence[Column]) -> dict[str, list[Column]]:

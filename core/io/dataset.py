@@ -70,6 +70,7 @@ class FileDataset(Dataset):
     tacho: str | None = None
     """The tachometer's channel."""
     pulses_per_rev: float | None = None
+    """The tachometer's pulses per revolution. By default the manifest's, or else 1."""
     device: str | None = None
     """Part of a WitMotion sensor's name, for exports that interleave several."""
 
@@ -309,7 +310,7 @@ class FileDataset(Dataset):
         rates = known or recording.rates
         if stated and rates and not any(rate.allows(stated) for rate in rates):
             raise InputError(
-                f"{file} was sampled at {rates[0].hertz:g} Hz by its own account, but {stated:g} Hz is stated for it. "
+                f"{file} gives a sample rate of {rates[0].hertz:g} Hz, but {stated:g} Hz is stated for it. "
                 f"See {rates[0].source}. Correct the stated rate, or leave it out."
             )
         if stated or recording.sample_rate:

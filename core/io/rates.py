@@ -11,7 +11,7 @@ from rigbench.io.names import words
 TOLERANCE = 0.05
 SECONDS = {"s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60, "h": 3600, "d": 86400}
 MIN_RATE_WITHOUT_UNIT = 95.0
-"""Times with no unit are seconds from about 100 Hz. Slower ones could as well be milliseconds, at up to 100 kHz."""
+"""Times with no unit are seconds from about 100 Hz. Slower ones could also be milliseconds, at up to 100 kHz."""
 
 _SPELLINGS = {"sec": "s", "secs": "s", "second": "s", "seconds": "s", "millis": "ms", "μs": "us", "micros": "us"}
 _HERTZ = {"": 1, "hz": 1, "s/s": 1, "sa/s": 1, "sps": 1, "khz": 1e3, "ks/s": 1e3, "ksa/s": 1e3, "msa/s": 1e6}

@@ -21,7 +21,7 @@ Place = Callable[[int], str]
 """Says where in its file a sample is, such as `line 12`."""
 
 
-def by_count(sample: int) -> str:
+def sample_number(sample: int) -> str:
     return f"sample {sample + 1}"
 
 
@@ -56,11 +56,11 @@ class FileTable:
     columns: Sequence[Column]
     rates: tuple[Rate, ...] = ()
     """From the file's settings."""
-    place: Place = by_count
+    place: Place = sample_number
     remarks: tuple[str, ...] = ()
     """Warnings about what was skipped."""
     unused: tuple[str, ...] = ()
-    """What else was passed over. It needs no warning."""
+    """What else was not read. It needs no warning."""
     named: bool = True
     """False where the names are not those of channels."""
     clock: Clock | None = None
@@ -81,7 +81,7 @@ class Recording(Signal):
     """What is wrong with its time column, if anything. That column then gives no sample rate."""
     window: int = 0
     """The samples in a row, if each row is a window."""
-    place: Place = by_count
+    place: Place = sample_number
     remarks: tuple[str, ...] = ()
     unused: tuple[str, ...] = ()
 

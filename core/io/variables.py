@@ -53,9 +53,8 @@ def from_variables(file: File, variables: Mapping[str, np.ndarray], options: Rea
             is_sensor = len(rows) == 1 and kind(name) != "other" and not re.search(r"\d", name)
             row_names, named = [name if is_sensor else None] * len(rows), False
         columns += [Column(name, row, variable=path) for name, row in zip(row_names, rows, strict=True)]
-    remarks: tuple[str, ...]
     left_out = (f"arrays of another length than the signal are left out: {abbreviate(others)}",) if others else ()
-    remarks = (f"MATLAB objects are left out: {abbreviate(objects)}",) if objects else ()
+    remarks: tuple[str, ...] = (f"MATLAB objects are left out: {abbreviate(objects)}",) if objects else ()
     remarks, unused = (remarks, left_out) if options.columns else (remarks + left_out, ())
     return FileTable(columns, _rates(variables) or rates, remarks=remarks, unused=unused, named=named)
 

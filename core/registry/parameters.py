@@ -65,19 +65,17 @@ def check_values(plugin: Plugin) -> None:
     getattr(plugin, "__post_init__", lambda: None)()
 
 
-def flatten(value: Any, path: str, out: dict[str, Any] | None = None) -> dict[str, Any]:
+def flatten(value: Any, path: str) -> dict[str, Any]:
     """A plugin or a spec as JSON values by dotted path, such as `method.backbone.epochs`.
 
     A plugin gives its defaults too. The value of a plugin itself is its name.
     """
-    out = {} if out is None else out
     if isinstance(value, Plugin):
         value = {**value.parameters(), **value.changed_parameters(), "name": value.name}
-    if isinstance(value, Mapping) and isinstance(value.get("name"), str):
-        out[path] = value["name"]
-        for key, item in value.items():
-            if key != "name":
-                flatten(item, f"{path}.{key}", out)
-    else:
-        out[path] = to_json(value)
-    return out
+    if not (isinstance(value, Mapping) and isinstance(value.get("name"), str)):
+        return {path: to_json(value)}
+    values = {path: value["name"]}
+    for key, item in value.items():
+        if key != "name":
+            values |= flatten(item, f"{path}.{key}")
+    return values

@@ -52,12 +52,12 @@ def _test_levels(protocol: Protocol) -> list[float | None]:
 
 
 def _level(snr_db: float | str | None) -> float | None:
-    return None if snr_db is None or snr_db == "clean" else float(snr_db) + 0.0
+    return None if snr_db is None or snr_db == "clean" else float(snr_db) + 0.0  # Adding 0 turns -0.0 into 0.0.
 
 
 def _with_changed_training(setting: Setting, catalogue: Catalogue, protocol: Protocol) -> Setting:
     if protocol.window_shots or protocol.imbalance > 1 or (protocol.label_noise and setting.promise.bag == "window"):
-        # Or a method could choose other windows than those that are counted.
+        # Otherwise a method could choose other windows than those that are counted.
         setting = with_fixed_windows(setting, catalogue)
     return replace(
         setting, tasks=tuple(_training(task, setting.promise, catalogue, protocol) for task in setting.tasks)

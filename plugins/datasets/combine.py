@@ -25,7 +25,7 @@ class Member:
     dataset: Dataset
     catalogue: Catalogue
     channels: dict[str, str]
-    """Its own name for each channel of the whole."""
+    """Its own name for each channel of the combined dataset."""
 
 
 @rigbench.register("combine")
@@ -116,7 +116,7 @@ def _member_names(datasets: Sequence[Dataset], catalogues: Sequence[Catalogue]) 
 def _match_channels(
     names: Sequence[str], catalogues: Sequence[Catalogue], given: Sequence[str]
 ) -> tuple[list[Channel], list[list[str]]]:
-    """The channels of the whole, and each dataset's names for them."""
+    """The combined dataset's channels, and each dataset's names for them."""
     kinds = [{c.name: SAME_KIND.get(c.kind, c.kind) for c in catalogue.channels} for catalogue in catalogues]
     for name, channel, kind_of in zip(names, given, kinds, strict=False):
         if channel not in kind_of:
@@ -149,7 +149,8 @@ def _states(member: Member) -> dict[str, tuple[str, ...]]:
     if not any(states.values()) and len(states) < len(member.catalogue.labels):
         raise InputError(
             f"It is not known which faults the labels of {member.name} stand for "
-            f"({abbreviate(member.catalogue.labels)}). Use labels such as inner_race or gear/crack."
+            f"({abbreviate(member.catalogue.labels)}). Use labels such as inner_race or gear/crack, "
+            "or state their faults in the manifest's column `faults`."
         )
     return states
 

@@ -131,15 +131,15 @@ class FolderPerLabel(FileDataset):
                 )
 
     def _check_one_sensor(self, folders: Mapping[str, Sequence[str]], named_levels: int) -> None:
-        """Files from several sensors in one take are one recording, and must not be scored as several runs."""
+        """Files that several sensors wrote together are one recording, and must not be scored as several runs."""
         names: dict[tuple[str, ...], list[PurePosixPath]] = {}
         for name, parts in folders.items():
             names.setdefault(tuple(parts), []).append(PurePosixPath(name))
-        takes = [sorted(path.name for path in paths) for parts, paths in names.items() if len(parts) > named_levels]
-        alike = len(takes) > 1 and len(takes[0]) > 1 and all(take == takes[0] for take in takes)
-        alike = alike and not self.pattern and not any(re.search(r"\d", PurePosixPath(n).stem) for n in takes[0])
+        listings = [sorted(path.name for path in paths) for parts, paths in names.items() if len(parts) > named_levels]
+        same_names = len(listings) > 1 and len(listings[0]) > 1 and all(other == listings[0] for other in listings)
+        like_sensors = same_names and not any(re.search(r"\d", PurePosixPath(name).stem) for name in listings[0])
         for paths in names.values():
-            if alike or len({kind(path.stem) for path in paths} - {"other"}) > 1:
+            if (like_sensors and not self.pattern) or len({kind(path.stem) for path in paths} - {"other"}) > 1:
                 globs = sorted({re.sub(r"\d+", "*", path.stem) + path.suffix for path in paths})
                 choices = {f"only {glob}": glob for glob in globs[:6]} | {"every file as a run of its own": "*"}
                 cause = (

@@ -71,7 +71,7 @@ class LongTable(FileDataset):
                 if not label:
                     blank += len(rows)
                     continue
-                # Windows that are dealt out to train.csv and test.csv may be of one recording.
+                # Windows that are divided between train.csv and test.csv may be of one recording.
                 if not split.has_runs and self.rows != "windows" and len(files) > 1:
                     name = relative_name(file, self.path)
                 id, part = f"{label}/{name or 'all'}", replace(file, part=(label, name if split.has_runs else ""))
@@ -84,7 +84,8 @@ class LongTable(FileDataset):
             values = (run.label if column == "label" else str(run.columns.get(column, "")) for run in runs.values())
             if pair := two_spellings(values):
                 raise InputError(f"{self.path} has the {column}s {pair[0]!r} and {pair[1]!r}. {SPELL_ALIKE}")
-        notes += [f"Left out {blank} rows, which have no label."] if blank else []
+        if blank:
+            notes.append(f"Left out {blank} rows, which have no label.")
         return Catalogue(tuple(runs.values()), channels=(), name=title(self.path), notes=tuple(notes))
 
     def new_runs(self, path: Path) -> list[Run]:

@@ -21,7 +21,7 @@ RADIUS_M, FEED_M_S = 0.025, 0.03
 TOWERS = np.radians([90.0, 210.0, 330.0])
 NAMES = tuple(channel.name for channel in belts.CHANNELS)
 
-# For each sensor, in g, degrees a second, degrees and microtesla:
+# For each sensor, in g, degrees per second, degrees and microtesla:
 NOISE = np.repeat([0.02, 0.6, 0.15, 1.2], 3)
 RUN_OFFSET = np.repeat([0.002, 0.03, 0.06, 0.2], 3)
 DRIFT = np.repeat([0.001, 0.02, 0.04, 0.15], 3)

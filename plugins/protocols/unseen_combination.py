@@ -55,11 +55,12 @@ class UnseenCombination(ByState):
                 "No combination can be held out with all of its levels still in training. "
                 "Record each fault alone as well, or train on more combinations."
             )
-        notes = {
-            f"Up to {unused} combinations per task are left out, for having a level that training lacks.": unused,
-            f"{len(episodes) - len(tasks)} draws had no combination to hold out.": len(tasks) < len(episodes),
-        }
-        return [Setting("all", tuple(tasks), PROMISE, tuple(note for note, applies in notes.items() if applies))]
+        notes = []
+        if unused:
+            notes.append(f"Up to {unused} combinations per task are left out, for having a level that training lacks.")
+        if len(tasks) < len(episodes):
+            notes.append(f"{len(episodes) - len(tasks)} draws had no combination to hold out.")
+        return [Setting("all", tuple(tasks), PROMISE, tuple(notes))]
 
     def _divide(self, compounds: list[State], singles: set[State], episode: Episode) -> Parts[State]:
         """Hold out combinations in random order, skipping any that has the last example of a level."""

@@ -1,4 +1,4 @@
-"""Files that overlap, copy each other or carry on one clock are one run."""
+"""Files that overlap, copy each other or continue one clock are one run."""
 
 from collections import Counter
 from datetime import datetime, timedelta
@@ -199,7 +199,7 @@ def test_files_on_one_clock_are_one_run_until_a_pause_or_a_new_label(spell):
     assert members(catalogue) == [
         ["a/9.csv", "a/2.csv", "a/5.csv"], ["a/6.csv"], ["a/7.csv"], ["a/8.csv"], ["b/1.csv", "b/2.csv"]
     ]  # fmt: skip
-    assert catalogue.runs[0].samples == 900 and "carry on one clock" in catalogue.notes[0]
+    assert catalogue.runs[0].samples == 900 and "continue one clock" in catalogue.notes[0]
 
 
 @pytest.mark.parametrize("start", [0, NOW])

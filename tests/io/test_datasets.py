@@ -208,7 +208,7 @@ def test_names_are_given_to_files_that_have_none():
     ("content", "cause"),
     [
         ("x (m/s2),y\n1,2\n3,1\n", "b.csv gives x in m/s2, but rig/a.csv states no unit"),
-        ("time,x,y\n0,1,2\n0.5,3,1\n", "sampled at 2 Hz by its own account, but 10 Hz is stated"),
+        ("time,x,y\n0,1,2\n0.5,3,1\n", "a sample rate of 2 Hz, but 10 Hz is stated"),
         ("x,y\n1,2\n3,\n", "b.csv, line 3: y is missing"),
         ("x,z\n1,2\n3,1\n", "b.csv has no channel 'y'"),
     ],

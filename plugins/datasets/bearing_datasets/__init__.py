@@ -18,7 +18,7 @@ from rigbench.contracts.files import File
 from rigbench.contracts.release import PublicDataset, Release
 from rigbench.plugins.datasets.bearing_datasets.conditions import columns_of, machines_of, windowing_of
 from rigbench.plugins.datasets.bearing_datasets.package import Description, describe, package
-from rigbench.plugins.datasets.bearing_datasets.recordings import Contents, Row, contents_of
+from rigbench.plugins.datasets.bearing_datasets.recordings import Contents, SignalRow, contents_of
 from rigbench.plugins.datasets.bearing_datasets.states import Label, states
 from rigbench.registry.spec import format_spec, single_quoted
 from rigbench.shell import command_line
@@ -120,7 +120,7 @@ class BearingDatasets(PublicDataset):
                     windows[at][index, first - start : last - start] = samples[first - begin : last - begin]
         return windows
 
-    def _samples(self, row: Row) -> np.ndarray:
+    def _samples(self, row: SignalRow) -> np.ndarray:
         """In the channel's unit, which is that of most of its signals."""
         unit = self._contents.channels[row["channel"]].unit
         try:

@@ -10,7 +10,7 @@ from rigbench.contracts.catalogue import Channel, abbreviate
 from rigbench.contracts.errors import InputError, unknown
 from rigbench.registry.spec import format_key, format_spec, literal
 
-Row = dict[str, Any]
+SignalRow = dict[str, Any]
 """The metadata of one signal: one channel of one piece of a recording."""
 
 SEPARATE = ("rig", "setup", "gear_type", "field_data", "session", "study", "subset")
@@ -34,12 +34,12 @@ SIGNAL_COLUMNS = {
 
 
 @dataclass(frozen=True)
-class Recording:
-    pieces: list[dict[str, Row]]
+class JoinedRecording:
+    pieces: list[dict[str, SignalRow]]
     """In order of time, each with its rows by channel."""
 
     @property
-    def row(self) -> Row:
+    def row(self) -> SignalRow:
         """The first, for the columns that all its rows share."""
         return next(iter(self.pieces[0].values()))
 
@@ -55,13 +55,13 @@ class Recording:
 
 @dataclass(frozen=True)
 class Contents:
-    recordings: dict[str, Recording]
+    recordings: dict[str, JoinedRecording]
     channels: dict[str, Channel]
     inputs: tuple[str, ...]
     notes: tuple[str, ...]
 
 
-def contents_of(rows: list[Row], wanted: Mapping[str, Any], piece_column: str | None) -> Contents:
+def contents_of(rows: list[SignalRow], wanted: Mapping[str, Any], piece_column: str | None) -> Contents:
     notes: list[str] = []
     rows = _select(rows, wanted, notes)
     quantity = _main_quantity(rows)
@@ -72,19 +72,19 @@ def contents_of(rows: list[Row], wanted: Mapping[str, Any], piece_column: str | 
     return Contents(recordings, channels, inputs, tuple(notes))
 
 
-def _channel(name: str, rows: list[Row]) -> Channel:
+def _channel(name: str, rows: list[SignalRow]) -> Channel:
     position = _commonest(rows, "sensor_location").replace("_nde", " non-drive end").replace("_de", " drive end")
     return Channel(name, KINDS.get(rows[0]["quantity"], "other"), _commonest(rows, "unit"), position.replace("_", " "))
 
 
-def _group_by(rows: Iterable[Row], column: str) -> dict[Any, list[Row]]:
-    groups: dict[Any, list[Row]] = {}
+def _group_by(rows: Iterable[SignalRow], column: str) -> dict[Any, list[SignalRow]]:
+    groups: dict[Any, list[SignalRow]] = {}
     for row in rows:
         groups.setdefault(row[column], []).append(row)
     return groups
 
 
-def _select(rows: list[Row], wanted: Mapping[str, Any], notes: list[str]) -> list[Row]:
+def _select(rows: list[SignalRow], wanted: Mapping[str, Any], notes: list[str]) -> list[SignalRow]:
     """The labelled rows that have the `wanted` values, of one experiment unless `wanted` names several."""
     for column, value in wanted.items():
         if column not in rows[0]:
@@ -112,12 +112,12 @@ def _select(rows: list[Row], wanted: Mapping[str, Any], notes: list[str]) -> lis
     return rows
 
 
-def _main_quantity(rows: list[Row]) -> str:
+def _main_quantity(rows: list[SignalRow]) -> str:
     rates = {name: median(row["fs"] for row in group) for name, group in _group_by(rows, "quantity").items()}
     return next((name for name in QUANTITIES if rates.get(name, 0) >= LOWEST_RATE), max(rates, key=rates.__getitem__))
 
 
-def _at_one_rate(rows: list[Row], quantity: str, notes: list[str]) -> list[Row]:
+def _at_one_rate(rows: list[SignalRow], quantity: str, notes: list[str]) -> list[SignalRow]:
     """The recordings that measure `quantity`, and their channels that are sampled at its rate. None is resampled."""
     rates = {row["recording_id"]: row["fs"] for row in reversed(rows) if row["quantity"] == quantity}
     other_rate = {row["channel"] for row in rows if row["fs"] != rates.get(row["recording_id"], row["fs"])}
@@ -132,20 +132,20 @@ def _at_one_rate(rows: list[Row], quantity: str, notes: list[str]) -> list[Row]:
     return kept
 
 
-def _join_pieces(rows: list[Row], piece_column: str | None, notes: list[str]) -> dict[str, Recording]:
+def _join_pieces(rows: list[SignalRow], piece_column: str | None, notes: list[str]) -> dict[str, JoinedRecording]:
     """By the id of the first piece. Pieces of one recording differ in nothing but `piece_column`."""
     pieces = _group_by(sorted(rows, key=lambda row: row[piece_column]) if piece_column else rows, "recording_id")
     shared = sorted(rows[0].keys() - SIGNAL_COLUMNS - {"recording_id", piece_column})
-    recordings: dict[object, Recording] = {}
+    recordings: dict[object, JoinedRecording] = {}
     for id, signals in pieces.items():
         key = tuple(signals[0][column] for column in shared) if piece_column else id
-        recordings.setdefault(key, Recording([])).pieces.append({row["channel"]: row for row in signals})
+        recordings.setdefault(key, JoinedRecording([])).pieces.append({row["channel"]: row for row in signals})
     if len(recordings) < len(pieces):
         notes.append(f"Pieces of one recording are one run, so {len(pieces)} pieces count as {len(recordings)} runs.")
     return {recording.row["recording_id"]: recording for recording in recordings.values()}
 
 
-def _commonest(rows: Iterable[Row], column: str) -> str:
+def _commonest(rows: Iterable[SignalRow], column: str) -> str:
     """The column's most frequent value, or "" if that is unknown."""
     ((value, _),) = Counter(row[column] for row in rows).most_common(1)
     return "" if value == "unknown" else value

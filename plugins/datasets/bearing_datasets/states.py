@@ -5,7 +5,7 @@ from collections import Counter
 from typing import Literal, NamedTuple
 
 from rigbench.contracts.errors import InputError
-from rigbench.plugins.datasets.bearing_datasets.recordings import Row
+from rigbench.plugins.datasets.bearing_datasets.recordings import SignalRow
 
 Label = Literal["type", "size", "native"]
 
@@ -58,7 +58,7 @@ class States(NamedTuple):
     faults: dict[str, tuple[str, ...]]
 
 
-def faults_of(row: Row) -> tuple[str, ...]:
+def _row_faults(row: SignalRow) -> tuple[str, ...]:
     if row["fault_type"] == "normal":
         return ()
     types, locations = row["fault_type"].split("+"), row["fault_location"].split("+")
@@ -80,7 +80,7 @@ def _short_name(fault: str) -> str:
     return _SHORT_NAMES.get(fault) or fault.removesuffix("/other").replace("/", "-")
 
 
-def _suits_grades(rows: list[Row], faults: list[tuple[str, ...]]) -> bool:
+def _suits_grades(rows: list[SignalRow], faults: list[tuple[str, ...]]) -> bool:
     """Whether each grade of severity should be a class of its own."""
     if len(set(faults)) == 1:
         return True
@@ -90,9 +90,9 @@ def _suits_grades(rows: list[Row], faults: list[tuple[str, ...]]) -> bool:
     return min(Counter(zip(faults, (row["fault_severity_level"] for row in rows), strict=True)).values()) > 1
 
 
-def states(rows: list[Row], label: Label | None) -> States:
+def states(rows: list[SignalRow], label: Label | None) -> States:
     """The classes of the recordings, given one row of each."""
-    faults = [faults_of(row) for row in rows]
+    faults = [_row_faults(row) for row in rows]
     graded = "fault_severity_level" in rows[0]
     label = label or ("size" if graded and _suits_grades(rows, faults) else "type")
     if label == "size" and not graded:

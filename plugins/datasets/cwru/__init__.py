@@ -16,7 +16,7 @@ from rigbench.contracts.files import File
 from rigbench.contracts.release import Release
 from rigbench.io.containers import mat_variables
 from rigbench.io.folders import files_in
-from rigbench.io.table import by_count
+from rigbench.io.table import sample_number
 from rigbench.plugins.datasets.cwru.states import DIAMETERS_MIL, FAULTS, SPEEDS_RPM, STATES, State
 from rigbench.plugins.shared import bearings
 from rigbench.plugins.shared.named_files import NamedFile, NamedFiles, Selection, listed_downloads, require_complete
@@ -24,7 +24,7 @@ from rigbench.plugins.shared.named_files import NamedFile, NamedFiles, Selection
 SENSORS = {"DE": "drive_end", "FE": "fan_end", "BA": "base"}
 BEARINGS = {"drive": bearings.SIZE_6205, "fan": bearings.SIZE_6203}
 _VARIABLE = re.compile(rf"X(\d+)_({'|'.join(SENSORS)})_time")
-_ODDITIES = {
+_IRREGULAR_FILES = {
     (97, 98, 99, 100): "Healthy runs are sampled at 48 kHz",
     (99, 175, 217): "A stray copy of another file's variables is ignored",
     (174,): "A short run at 48 kHz, read from variables that are numbered 173",
@@ -75,9 +75,9 @@ class Cwru(NamedFiles):
         if len(wanted) < len(faulty):
             notes.append(f"{len(faulty) - len(wanted)} runs are left out by `end` ({end}) or `sample_rate`.")
         kept = {named: state for named, state in states.items() if state in wanted or not state.end}
-        for numbers, oddity in _ODDITIES.items():
+        for numbers, irregularity in _IRREGULAR_FILES.items():
             if names := sorted(f"{state.number}.mat" for state in kept.values() if state.number in numbers):
-                notes.append(f"{oddity}: {abbreviate(names)}.")
+                notes.append(f"{irregularity}: {abbreviate(names)}.")
         return sorted(kept, key=lambda named: named.parts[0]), notes
 
     def catalogue(self) -> Catalogue:
@@ -102,7 +102,7 @@ class Cwru(NamedFiles):
         if len({len(values) for values in sensors.values()}) > 1:
             raise InputError(f"{file} has channels of different lengths. Download it again.")
         values = np.array(list(sensors.values()), float)
-        require_complete(file, values, by_count)
+        require_complete(file, values, sample_number)
         return Signal(values, tuple(sensors), run.sample_rate)
 
     def releases(self) -> tuple[Release, ...]:
