@@ -17,7 +17,7 @@ from rigbench import Dataset, InputError
 from rigbench.contracts.faults import check_fault
 from rigbench.data.measuring import measured
 from rigbench.plugins.datasets.bearing_datasets.package import describe
-from rigbench.plugins.datasets.bearing_datasets.states import faults_of
+from rigbench.plugins.datasets.bearing_datasets.states import row_faults
 from rigbench.registry.registry import Registry
 
 DEFINITIONS = Path(bearing_datasets.__file__).parent / "datasets"
@@ -210,7 +210,7 @@ def test_a_gain_that_differs_between_files_is_removed(dataset):
 )
 def test_faults_are_named_in_the_vocabulary(fault_type, location, label, detail, expected):
     row = {"fault_type": fault_type, "fault_location": location, "native_label": label}
-    faults = faults_of(row | ({"fault_detail": detail} if detail else {}))
+    faults = row_faults(row | ({"fault_detail": detail} if detail else {}))
     assert faults == tuple(expected.split())
     for fault in faults:
         check_fault(fault)

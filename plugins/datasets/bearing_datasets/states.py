@@ -58,7 +58,7 @@ class States(NamedTuple):
     faults: dict[str, tuple[str, ...]]
 
 
-def _row_faults(row: SignalRow) -> tuple[str, ...]:
+def row_faults(row: SignalRow) -> tuple[str, ...]:
     if row["fault_type"] == "normal":
         return ()
     types, locations = row["fault_type"].split("+"), row["fault_location"].split("+")
@@ -92,7 +92,7 @@ def _suits_grades(rows: list[SignalRow], faults: list[tuple[str, ...]]) -> bool:
 
 def states(rows: list[SignalRow], label: Label | None) -> States:
     """The classes of the recordings, given one row of each."""
-    faults = [_row_faults(row) for row in rows]
+    faults = [row_faults(row) for row in rows]
     graded = "fault_severity_level" in rows[0]
     label = label or ("size" if graded and _suits_grades(rows, faults) else "type")
     if label == "size" and not graded:
