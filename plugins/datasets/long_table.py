@@ -27,6 +27,9 @@ from rigbench.io.text_layout import decode
 UNITS, CONDITIONS = ("specimen", "machine"), ("speed_rpm", "load")
 """Columns that describe a run. A condition that changes within a run is a channel instead."""
 
+ColumnValues = set[tuple[str, str | float]]
+"""The distinct pairs of such a column and a value, in the rows of one run."""
+
 
 @dataclass
 class SplitTable:
@@ -60,6 +63,7 @@ class LongTable(FileDataset):
 
     def listing(self) -> Catalogue:
         runs: dict[str, Run] = {}
+        values: dict[str, ColumnValues] = {}
         blank, notes = 0, list[str]()
         files = self.recordings_in(self.path)
         for file in files:
@@ -75,8 +79,9 @@ class LongTable(FileDataset):
                 if not split.has_runs and self.rows != "windows" and len(files) > 1:
                     name = relative_name(file, self.path)
                 id, part = f"{label}/{name or 'all'}", replace(file, part=(label, name if split.has_runs else ""))
-                run = Run(id, label, (part,), columns=_describing(file, split.table, rows, id))
-                runs[id] = replace(run, files=(*runs[id].files, part)) if id in runs else run
+                values[id] = values.get(id, set()) | _column_values(split.table, rows)
+                earlier = runs[id].files if id in runs else ()
+                runs[id] = Run(id, label, (*earlier, part), columns=_run_columns(file, id, values[id]))
             if not split.has_runs and not notes:
                 where = "" if self.rows == "windows" or len(files) == 1 else " in a file"
                 notes.append(f"All rows of a label{where} are one run. Name a `run_column` if they are several.")
@@ -98,7 +103,7 @@ class LongTable(FileDataset):
                 continue
             for part, rows in split.rows.items():
                 id, file = "/".join([run.id, *filter(None, part)]), replace(run.files[0], part=part)
-                columns = {**run.columns, **_describing(file, split.table, rows, id)}
+                columns = {**run.columns, **_run_columns(file, id, _column_values(split.table, rows))}
                 runs.append(replace(run, id=id, files=(file,), columns=columns))
         return runs
 
@@ -185,20 +190,27 @@ def _take(table: FileTable, rows: np.ndarray) -> FileTable:
     return replace(table, columns=columns, place=lambda sample: table.place(int(rows[sample])), clock=None)
 
 
-def _describing(file: File, table: FileTable, rows: np.ndarray, id: str) -> dict[str, str | float]:
-    columns: dict[str, str | float] = {}
+def _column_values(table: FileTable, rows: np.ndarray) -> ColumnValues:
+    values: ColumnValues = set()
     for name in (*UNITS, *CONDITIONS):
         if column := _column(table, name):
-            cells = sorted(set(_texts(column.values[rows])[0]) - {""})
-            if len(cells) == 1:
-                columns[name] = (
-                    float(cells[0]) if name in CONDITIONS and column.values.dtype.kind in "fiu" else cells[0]
-                )
-            elif cells and name in UNITS:
-                raise InputError(
-                    f"{file}: the run {id} has the {name}s {cells[0]!r} and {cells[1]!r}. "
-                    f"Give each recording its own value in a column `run`, or add the parameter run_column={name}."
-                )
+            is_number = name in CONDITIONS and column.values.dtype.kind in "fiu"
+            values |= {(name, float(cell) if is_number else cell) for cell in _texts(column.values[rows])[0] if cell}
+    return values
+
+
+def _run_columns(file: File, id: str, values: ColumnValues) -> dict[str, str | float]:
+    """The columns that have one value in all of the run's rows."""
+    columns: dict[str, str | float] = {}
+    for name in (*UNITS, *CONDITIONS):
+        cells = sorted((value for column, value in values if column == name), key=str)
+        if len(cells) == 1:
+            columns[name] = cells[0]
+        elif cells and name in UNITS:
+            raise InputError(
+                f"{file}: the run {id} has the {name}s {cells[0]!r} and {cells[1]!r}. "
+                f"Give each recording its own value in a column `run`, or add the parameter run_column={name}."
+            )
     if isinstance(speed := columns.get("speed_rpm"), str):
         raise InputError(f"{file}: speed_rpm is {speed!r} in the run {id}, not a number. Write it in digits alone.")
     return columns

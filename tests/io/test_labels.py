@@ -88,6 +88,23 @@ def test_a_run_of_two_specimens_is_refused():
         read("data.csv")
 
 
+def two_tables(column, first, second):
+    for name, cell, values in (("a", first, X[:2]), ("b", second, X[2:4])):
+        parts = (rows(f"{{t}},{{x}},1,{label},{cell}", x) for label, x in zip(("ok", "worn"), values, strict=True))
+        write(f"rec/{name}.csv", f"time,vib,run,label,{column}\n" + "".join(parts))
+    return read("long-table:path=rec")[0]
+
+
+def test_a_run_with_another_specimen_in_a_second_table_is_refused():
+    with pytest.raises(InputError, match=r"run ok/1 has the specimens 'p' and 'q'"):
+        two_tables("specimen", "p", "q")
+
+
+@pytest.mark.parametrize(("second", "speed"), [(900, 900), (1500, None)])
+def test_a_run_in_two_tables_has_a_speed_only_if_they_agree(second, speed):
+    assert [run.speed_rpm for run in two_tables("speed_rpm", 900, second).runs] == [speed, speed]
+
+
 def windows(values, header="", label=""):
     return header + "".join(",".join(map(str, row)) + label + "\n" for row in values[0].reshape(-1, 40))
 
