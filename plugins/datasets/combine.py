@@ -165,7 +165,7 @@ def _combined_run(member: Member, run: Run, faults: tuple[str, ...], components:
         columns["machine"] = f"{member.machine}/{run.columns['machine']}"
     if "specimen" in run.columns:
         columns["specimen"] = f"{member.name}/{run.columns['specimen']}"
-    pulses = member.catalogue.pulses_per_rev if TACHO in member.channels else None
+    pulses = (run.machine.pulses_per_rev or member.catalogue.pulses_per_rev) if TACHO in member.channels else None
     return replace(
         run,
         id=f"{member.name}/{run.id}",

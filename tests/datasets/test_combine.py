@@ -74,6 +74,8 @@ def test_each_machine_keeps_its_fault_orders_and_pulses():
         (f"rig{gain}/{name}", gain, 10 * gain) for gain in (3, 4) for name in "abc"
     }
     assert catalogue.tacho == "tacho"
+    nested = Combine(datasets=(Combine(datasets=parts), Geared(title="rig5", gain=5, channels=channels)))
+    assert {run.machine.pulses_per_rev for run in nested.catalogue().runs} == {30, 40, 50}
 
 
 @pytest.mark.parametrize(
