@@ -150,7 +150,7 @@ def test_settings_beside_the_names_give_each_file_its_own_rate():
     assert [channel.unit for channel in check("rec", 1000, ("CH1", "CH2")).channels] == ["Volt", "Volt"]
     write("rec/worn/3.csv", header.format("5.00000e-05") + rows("{x},{y},", X[5]))
     assert read()[0].runs[-1].sample_rate == 20_000
-    with pytest.raises(InputError, match=r"worn/3.csv was sampled at 20000 Hz .* 1000 Hz is stated"):
+    with pytest.raises(InputError, match=r"worn/3.csv gives a sample rate of 20000 Hz, but 1000 Hz is stated"):
         read(f"{FOLDER},sample_rate=1000")
 
 
