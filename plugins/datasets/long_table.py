@@ -63,7 +63,7 @@ class LongTable(FileDataset):
 
     def listing(self) -> Catalogue:
         runs: dict[str, Run] = {}
-        values: dict[str, ColumnValues] = {}
+        run_values: dict[str, ColumnValues] = {}
         blank, notes = 0, list[str]()
         files = self.recordings_in(self.path)
         for file in files:
@@ -79,9 +79,9 @@ class LongTable(FileDataset):
                 if not split.has_runs and self.rows != "windows" and len(files) > 1:
                     name = relative_name(file, self.path)
                 id, part = f"{label}/{name or 'all'}", replace(file, part=(label, name if split.has_runs else ""))
-                values[id] = values.get(id, set()) | _column_values(split.table, rows)
+                run_values[id] = run_values.get(id, set()) | _column_values(split.table, rows)
                 earlier = runs[id].files if id in runs else ()
-                runs[id] = Run(id, label, (*earlier, part), columns=_run_columns(file, id, values[id]))
+                runs[id] = Run(id, label, (*earlier, part), columns=_run_columns(file, id, run_values[id]))
             if not split.has_runs and not notes:
                 where = "" if self.rows == "windows" or len(files) == 1 else " in a file"
                 notes.append(f"All rows of a label{where} are one run. Name a `run_column` if they are several.")
