@@ -1,4 +1,4 @@
-"""Files that overlap, copy each other or carry on one clock are one run."""
+"""Files that overlap, copy each other or continue one clock are one run."""
 
 from collections import Counter
 from datetime import datetime, timedelta
@@ -14,7 +14,7 @@ from rigbench import Catalogue, Channel, Dataset, File, InputError, Run, Signal,
 from rigbench.commands.diagnose.relatives import without_relatives
 from rigbench.data import measurements
 from rigbench.data.measuring import measured
-from rigbench.data.views import read_at
+from rigbench.data.reading import read_at_rate
 from rigbench.registry.registry import Registry
 
 REGISTRY = Registry()
@@ -49,7 +49,7 @@ def arrays(**signals):
 
 
 def whole(dataset, run, channels=("x",)):
-    return read_at(run.sample_rate, dataset, run, list(channels), [(0, run.samples)])[0]
+    return read_at_rate(run.sample_rate, dataset, run, list(channels), [(0, run.samples)])[0]
 
 
 def write(name, columns, times=None):
@@ -138,7 +138,7 @@ def test_a_chain_in_any_order_at_any_gains_reads_as_the_recording_that_it_was_cu
     run, _ = measured(dataset).runs
     np.testing.assert_allclose(whole(dataset, run, "xy"), x, atol=0.01)
     spans = [(0, 10), (19_990, 20_010), (24_000, 46_000), (45_000, 45_001), (59_990, 60_000)]
-    for (start, stop), window in zip(spans, read_at(1000, dataset, run, ["y"], spans), strict=True):
+    for (start, stop), window in zip(spans, read_at_rate(1000, dataset, run, ["y"], spans), strict=True):
         np.testing.assert_allclose(window, x[1:, start:stop], atol=0.01)
 
 
@@ -199,7 +199,7 @@ def test_files_on_one_clock_are_one_run_until_a_pause_or_a_new_label(spell):
     assert members(catalogue) == [
         ["a/9.csv", "a/2.csv", "a/5.csv"], ["a/6.csv"], ["a/7.csv"], ["a/8.csv"], ["b/1.csv", "b/2.csv"]
     ]  # fmt: skip
-    assert catalogue.runs[0].samples == 900 and "carry on one clock" in catalogue.notes[0]
+    assert catalogue.runs[0].samples == 900 and "continue one clock" in catalogue.notes[0]
 
 
 @pytest.mark.parametrize("start", [0, NOW])

@@ -23,6 +23,13 @@ def test_labels_in_file_names_are_offered_as_a_pattern(name):
     check(offered("rec", "Do the names of the files hold them", "the labels healthy, worn"), 1000, ("vib",))
 
 
+@pytest.mark.parametrize("folder", ["rig (old)", "Bob's rig, day 2"])
+def test_what_a_refusal_offers_can_be_typed_whatever_the_folder_is_called(folder):
+    takes("{label}_{number}.csv", TIMED)
+    Path("rec").rename(folder)
+    check(offered(folder, "Do the names of the files hold them", "the labels healthy, worn"), 1000, ("vib",))
+
+
 def test_folders_for_training_and_test_are_not_the_classes():
     for index, (label, number) in enumerate(TAKES):
         write(f"rec/{'test' if number == 3 else 'train'}_data/{label}_{number}.csv", TIMED(X[index], None))
@@ -79,6 +86,23 @@ def test_a_run_of_two_specimens_is_refused():
     write("data.csv", long_table("time,vib,label,specimen\n", "{t},{x},LABEL,RUN"))
     with pytest.raises(InputError, match=r"specimens '1' and '2'.*run_column=specimen"):
         read("data.csv")
+
+
+def two_tables(column, first, second):
+    for name, cell, values in (("a", first, X[:2]), ("b", second, X[2:4])):
+        parts = (rows(f"{{t}},{{x}},1,{label},{cell}", x) for label, x in zip(("ok", "worn"), values, strict=True))
+        write(f"rec/{name}.csv", f"time,vib,run,label,{column}\n" + "".join(parts))
+    return read("long-table:path=rec")[0]
+
+
+def test_a_run_with_another_specimen_in_a_second_table_is_refused():
+    with pytest.raises(InputError, match=r"run ok/1 has the specimens 'p' and 'q'"):
+        two_tables("specimen", "p", "q")
+
+
+@pytest.mark.parametrize(("second", "speed"), [(900, 900), (1500, None)])
+def test_a_run_in_two_tables_has_a_speed_only_if_they_agree(second, speed):
+    assert [run.speed_rpm for run in two_tables("speed_rpm", 900, second).runs] == [speed, speed]
 
 
 def windows(values, header="", label=""):
