@@ -18,15 +18,16 @@ from rigbench.store.cache import Slot
 torch = pytest.importorskip("torch")
 nn = torch.nn
 
-from rigbench.plugins.shared.networks import training  # noqa: E402
+from rigbench.plugins.shared.networks import layers, training  # noqa: E402
 
 
 def train_small(epochs, losses=None, stop_after=None, **options):
-    """A network with dropout and batch statistics, whose weight after each epoch is recorded."""
+    """A network with channels-last weights, dropout and batch statistics. Each epoch's weights are recorded."""
     seen = []
     with training.repeatable(0, "cpu"):
-        network = nn.Sequential(nn.Linear(3, 4), nn.BatchNorm1d(4), nn.Dropout(0.3), nn.Linear(4, 1))
-        x = torch.randn(20, 3)
+        convolution = [layers.AsImage(), layers.Convolution(2, 4, 3), nn.Flatten()]
+        network = nn.Sequential(*convolution, nn.BatchNorm1d(4), nn.Dropout(0.3), nn.Linear(4, 1))
+        x = torch.randn(20, 2, 3)
 
         def steps(rng):
             if len(seen) == stop_after:

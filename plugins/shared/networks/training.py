@@ -161,8 +161,12 @@ def _moments(optimiser: torch.optim.Optimizer) -> Arrays:
 
 
 def _load_moments(optimiser: torch.optim.Optimizer, arrays: Arrays) -> None:
+    parameters = [parameter for group in optimiser.param_groups for parameter in group["params"]]
     state: dict[int, dict[str, Tensor]] = {}
     for name, array in arrays.items():
         index, key = name.split("/")
-        state.setdefault(int(index), {})[key] = torch.tensor(array)
+        value = torch.tensor(array)
+        if value.ndim:  # A fused optimiser needs each moment in its weight's memory layout, which a file does not keep.
+            value = torch.empty_like(parameters[int(index)]).copy_(value)
+        state.setdefault(int(index), {})[key] = value
     optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
