@@ -39,13 +39,13 @@ def train_small(epochs, losses=None, stop_after=None, **options):
 
         judge = iter(losses).__next__ if losses else None
         optimiser = torch.optim.AdamW(network.parameters(), 0.05, fused=True)
-        history = training.train(network, optimiser, steps, judge, epochs=epochs, seed=1, **options)
-    return training.weights(network), seen, history
+        best_epoch = training.train(network, optimiser, steps, judge, epochs=epochs, seed=1, **options)
+    return training.weights(network), seen, best_epoch
 
 
 def test_training_stops_after_its_patience_and_keeps_the_best_epoch():
-    final, seen, history = train_small(9, [3.0, 1.0, 2.0, 1.5, 0.1], patience=2)
-    assert (len(seen), history.best_epoch) == (4, 2)
+    final, seen, best_epoch = train_small(9, [3.0, 1.0, 2.0, 1.5, 0.1], patience=2)
+    assert (len(seen), best_epoch) == (4, 2)
     np.testing.assert_equal(final, seen[1])
 
 

@@ -241,10 +241,9 @@ class NetworkMethod(RawMethod):
             rates = [group["lr"] for group in optimiser.param_groups]
             monitor = (lambda: self._curve[-1]["validation_loss"]) if stops_early else None
             patience = self.patience if stops_early else None
-            history = training.train(
+            return training.train(
                 self.network, optimiser, steps, monitor, epochs=last_epoch, patience=patience, seed=seed
             )
-        return history.best_epoch
 
     def _build_checked(self, x: "Tensor", classes: int) -> "nn.Module":
         from rigbench.plugins.shared.networks.training import outputs

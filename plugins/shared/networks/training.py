@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,14 +13,6 @@ from rigbench.contracts.method import Arrays, Checkpoint
 
 CHUNK_VALUES = 2**18
 """How much signal goes through a network at once outside training, which keeps activations in the CPU cache."""
-
-
-@dataclass(frozen=True)
-class History:
-    losses: list[float]
-    """The validation loss after each epoch, NaN where there is no validation."""
-    best_epoch: int
-    """The epoch, from 1, whose weights the network was left with."""
 
 
 class Meter:
@@ -72,8 +63,8 @@ def train(
     seed: int,
     patience: int | None = None,
     checkpoint: Checkpoint | None = None,
-) -> History:
-    """Train, and leave `network` at its lowest validation loss, or with no validation at its last epoch.
+) -> int:
+    """Leave `network` at its lowest validation loss, or with no validation at its last epoch. Returns that epoch.
 
     `steps(rng)` is one epoch: it yields each time that it has filled in the gradients. Every epoch has
     its own seed, so a run that resumes from `checkpoint` ends with the weights of an uninterrupted one.
@@ -101,7 +92,7 @@ def train(
             checkpoint.save(flat | {"losses": np.array(losses)})
     load_weights(network, best)
     network.eval()
-    return History(losses, _best_epoch(losses))
+    return _best_epoch(losses)
 
 
 def batches(count: int, size: int, rng: np.random.Generator, device: str) -> tuple[Tensor, ...]:
