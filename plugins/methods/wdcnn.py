@@ -31,7 +31,7 @@ def wide_kernel_network(first: "nn.Conv1d", widths: tuple[int, ...], samples: in
     """The layer `first`, a padded convolution for each of `widths`, an unpadded one, and two dense layers."""
     from torch import nn
 
-    from rigbench.plugins.shared.networks.layers import Convolution, MaxPool
+    from rigbench.plugins.shared.networks.layers import BatchNorm, Convolution, MaxPool
 
     convolutions: list[nn.Conv1d | Convolution] = [first]
     for width in widths:
@@ -39,7 +39,7 @@ def wide_kernel_network(first: "nn.Conv1d", widths: tuple[int, ...], samples: in
     convolutions.append(Convolution(widths[-1], 64, 3))
     layers: list[nn.Module] = [nn.ConstantPad1d((0, MIN_SAMPLES - samples), 0.0)] if samples < MIN_SAMPLES else []
     for convolution in convolutions:
-        layers += [convolution, nn.BatchNorm2d(convolution.out_channels), MaxPool(2), nn.ReLU(True)]
+        layers += [convolution, BatchNorm(convolution.out_channels), MaxPool(2), nn.ReLU(True)]
     positions = (max(samples, MIN_SAMPLES) // (first.stride[0] * 2 ** (len(widths) + 1)) - 2) // 2
     head = [nn.Linear(64 * positions, 100), nn.BatchNorm1d(100), nn.ReLU(), nn.Linear(100, classes)]
     return nn.Sequential(*layers, nn.Flatten(), *head)

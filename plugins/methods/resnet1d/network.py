@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from rigbench.plugins.shared.networks.layers import Convolution, MaxPool, MeanOverTime, WideConvolution
+from rigbench.plugins.shared.networks.layers import BatchNorm, Convolution, MaxPool, MeanOverTime, WideConvolution
 
 
 class ResidualBlock(nn.Module):
@@ -22,11 +22,11 @@ class ResidualBlock(nn.Module):
 def resnet18(channels: int, width: int, stride: int, classes: int) -> nn.Sequential:
     widths = [width * 2**stage for stage in range(4) for _ in range(2)]
     first = WideConvolution(channels, width, 4 * stride - 1, stride, padding=2 * stride - 1, bias=False)
-    stem = [first, nn.BatchNorm2d(width), MaxPool(3, stride=2, padding=1), nn.ReLU()]
+    stem = [first, BatchNorm(width), MaxPool(3, stride=2, padding=1), nn.ReLU()]
     blocks = [ResidualBlock(inputs, outputs) for inputs, outputs in zip([width, *widths], widths, strict=False)]
     return nn.Sequential(*stem, *blocks, MeanOverTime(), nn.Linear(widths[-1], classes))
 
 
 def _layer(inputs: int, outputs: int, kernel: int, stride: int) -> nn.Module:
     convolution = Convolution(inputs, outputs, kernel, stride, padding=kernel // 2, bias=False)
-    return nn.Sequential(convolution, nn.BatchNorm2d(outputs))
+    return nn.Sequential(convolution, BatchNorm(outputs))

@@ -5,6 +5,8 @@ import math
 import torch
 from torch import Tensor, nn
 
+from rigbench.plugins.shared.networks.layers import BatchNorm
+
 FLOOR = 1e-3
 """Added to magnitudes before the logarithm. White noise with an SD of 1 has magnitudes near 1."""
 
@@ -18,7 +20,7 @@ class LogSpectrogram(nn.Module):
         super().__init__()
         taper = torch.hann_window(frame)
         self.register_buffer("taper", taper / taper.norm())
-        self.norm = nn.BatchNorm2d(channels, affine=False)
+        self.norm = BatchNorm(channels, affine=False)
 
     def forward(self, x: Tensor) -> Tensor:
         frame = len(self.taper)
@@ -33,7 +35,7 @@ def spectrogram_network(channels: int, classes: int, frame: int, width: int) -> 
     widths = [width * 2**stage for stage in range(4)]
     for inputs, outputs in zip([channels, *widths], widths, strict=False):
         convolution = nn.Conv2d(inputs, outputs, 3, padding=1, bias=False)
-        layers += [convolution, nn.BatchNorm2d(outputs), nn.MaxPool2d(2, ceil_mode=True), nn.ReLU()]
+        layers += [convolution, BatchNorm(outputs), nn.MaxPool2d(2, ceil_mode=True), nn.ReLU()]
     bands = math.ceil(frame // 2 / 2 ** len(widths))
     head = [nn.Linear(widths[-1] * bands, 128), nn.ReLU(), nn.Linear(128, classes)]
     network = nn.Sequential(*layers, nn.AdaptiveAvgPool2d((1, bands)), nn.Flatten(), *head)

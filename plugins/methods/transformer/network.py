@@ -3,7 +3,15 @@
 import torch
 from torch import Tensor, nn
 
-from rigbench.plugins.shared.networks.layers import WideConvolution
+from rigbench.plugins.shared.networks.layers import BatchNorm, WideConvolution
+
+
+class TokenPool(nn.AdaptiveMaxPool2d):
+    def forward(self, input: Tensor) -> Tensor:
+        # On MPS, PyTorch's result is wrong unless the positions divide evenly among the tokens.
+        if input.is_mps:
+            return super().forward(input.cpu()).to(input.device)
+        return super().forward(input)
 
 
 class PatchTransformer(nn.Module):
@@ -16,7 +24,7 @@ class PatchTransformer(nn.Module):
         # A linear map of a patch changes with the signal's phase. The maximum over several positions does not.
         stride = min(max(1, samples // (16 * tokens)), 16)
         convolution = WideConvolution(channels, width, 63, stride, padding=31, bias=False)
-        self.patches = nn.Sequential(convolution, nn.AdaptiveMaxPool2d((1, tokens)), nn.BatchNorm2d(width))
+        self.patches = nn.Sequential(convolution, TokenPool((1, tokens)), BatchNorm(width))
         self.positions = nn.Parameter(0.02 * torch.randn(tokens, width))
         blocks = [
             nn.TransformerEncoderLayer(width, heads, 4 * width, 0.0, "gelu", batch_first=True, norm_first=True)

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from rigbench.plugins.shared.networks.layers import AsImage, Convolution, MaxPool, MeanOverTime
+from rigbench.plugins.shared.networks.layers import AsImage, BatchNorm, Convolution, MaxPool, MeanOverTime
 from rigbench.plugins.shared.networks.training import repeatable
 
 WIDTH = 128
@@ -18,7 +18,7 @@ WIDTH = 128
 @dataclass(frozen=True)
 class LayerTypes:
     convolution: type[Convolution] = Convolution
-    norm: Callable[[int], nn.Module] = nn.BatchNorm2d
+    norm: Callable[[int], nn.Module] = BatchNorm
     relu: type[nn.ReLU] = nn.ReLU
     pool: type[MaxPool] = MaxPool
 

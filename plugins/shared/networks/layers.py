@@ -47,6 +47,12 @@ class WideConvolution(nn.Conv1d):
         return nn.functional.conv2d(folded(x, padding, positions + taps - 1), folded(weight, 0, taps), self.bias)
 
 
+class BatchNorm(nn.BatchNorm2d):
+    def forward(self, input: Tensor) -> Tensor:
+        # On MPS, PyTorch's gradient fails or is wrong for a channels-last input.
+        return super().forward(input.contiguous() if input.is_mps else input)
+
+
 class MaxPool(nn.MaxPool2d):
     def __init__(self, kernel: int, stride: int | None = None, padding: int = 0, ceil_mode: bool = False) -> None:
         super().__init__((1, kernel), (1, stride or kernel), (0, padding), ceil_mode=ceil_mode)
