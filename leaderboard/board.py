@@ -63,7 +63,9 @@ class Board:
         """Every row's record. Scored rows have the number of their table, their rank and their difference."""
         overall = {id: record for table in self.overall for id, record in table.records.items()}
         scored = [
-            entry.full_record() | {"table": number, "variety": table.variety} | overall.get(entry.record["id"], {})
+            entry.full_record()
+            | {"table": number, "variety": table.variety, "against": table.against}
+            | overall.get(entry.record["id"], {})
             for number, table in enumerate(self.tables, 1)
             for entry in table.entries
         ]

@@ -21,7 +21,7 @@ from rigbench.store.score_cache import cached_score
 
 MAX_CONFUSION_CLASSES = 48
 MAX_PAIRWISE_ROWS = 12
-"""Larger tables give each row's difference from one reference only."""
+"""Larger tables give each row's difference from the best row or the baseline only."""
 
 
 def table_details(table: RankedTable, large: bool) -> dict[str, dict[str, Any]]:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from statistics import multimode
-from typing import Any
+from typing import Any, Literal
 
 from rigbench.contracts.catalogue import HEALTHY_LABELS
 from rigbench.contracts.errors import InputError, unknown
@@ -48,7 +48,7 @@ class TableEntry:
     rank: int | None = None
     shares_rank: bool = False
     gap: Difference | None = None
-    """Its score minus that of the table's reference."""
+    """Its score minus that of the table's `compared_with`."""
     extras: list[str] = field(default_factory=list)
     """What it was given beyond the support set and the usual amount of signal."""
     variants: int = 1
@@ -95,9 +95,10 @@ class RankedTable:
     ranked: bool
     overall: bool
     """False for a setting whose tasks are also part of a setting `all`."""
-    reference: TableEntry | None
-    """What differences are taken from: the baseline, or else the best of a ranked table."""
-    against_baseline: bool
+    against: Literal["baseline", "best"]
+    """What differences are taken from."""
+    compared_with: TableEntry | None
+    """That row. None if the table lacks the baseline, or has no ranks and so no best row."""
     variety: str = ""
     """What distinguishes it from other tables of the same dataset, protocol and setting."""
 
@@ -164,10 +165,12 @@ def ranked_tables(
         ranked = unranked_reason(group[0]) is None
         if ranked:
             _rank(entries, chosen)
-        reference = _compare(entries, chosen, baseline, ranked)
+        compared_with = _compare(entries, chosen, baseline, ranked)
         overall = split_setting(header)[0] == "all" or (header.data_id, header.protocol) not in pooled
         details = variety(header, by_setting[_setting_key(header)])
-        tables.append(RankedTable(entries, chosen, ranked, overall, reference, bool(baseline), details))
+        tables.append(
+            RankedTable(entries, chosen, ranked, overall, "baseline" if baseline else "best", compared_with, details)
+        )
     if metric and tables and all(table.metric != metric for table in tables):
         raise InputError(
             f"No row has {metric}: it needs states with components, or a healthy state, which is one labelled "
@@ -292,14 +295,14 @@ def _rank(entries: Sequence[TableEntry], metric: str) -> None:
 
 
 def _compare(entries: Sequence[TableEntry], metric: str, baseline: str | None, ranked: bool) -> TableEntry | None:
-    """Fill in each entry's difference from the reference, and return the reference."""
+    """Fill in each entry's difference from the baseline or else the best row, and return that row."""
     if baseline:
         candidates = [entry for entry in entries if entry.row.header.variant == baseline]
-        reference = min(candidates, key=lambda entry: (len(entry.extras), entry.row.header.id), default=None)
-        gaps = differences([entry.row for entry in entries], reference.row, metric) if reference else {}
+        base = min(candidates, key=lambda entry: (len(entry.extras), entry.row.header.id), default=None)
+        gaps = differences([entry.row for entry in entries], base.row, metric) if base else {}
         for entry in entries:
             entry.gap = gaps.get(entry.row.header.id)
-        return reference
+        return base
     if not ranked:
         return None
     # The best is chosen by its score, so these intervals allow for every pair, as the ranks do.

@@ -43,7 +43,7 @@ def table_text(paper: Paper, form: str) -> str:
 
 
 def _csv(board: Board, names: DisplayNames) -> str:
-    references = [table.reference and names.plugin(table.reference.name) for table in board.tables]
+    compared_with = [table.compared_with and names.plugin(table.compared_with.name) for table in board.tables]
     records = (
         record
         | {
@@ -52,7 +52,7 @@ def _csv(board: Board, names: DisplayNames) -> str:
             "setting": names(record["setting"]),
             "method": names.plugin(record.get("name", record["variant"])),
             "marks": "; ".join([*marks(record), *record.get("caveats", ())]),
-            "reference": references[record["table"] - 1] if "table" in record else None,
+            "reference": compared_with[record["table"] - 1] if "table" in record else None,
         }
         for record in board.records()
     )
@@ -107,9 +107,9 @@ def _title(table: RankedTable, names: DisplayNames) -> str:
 def _caption(table: RankedTable, names: DisplayNames) -> str:
     record = table.record
     sentences = [f"Mean {METRICS[table.metric].title} over {count(record['tasks'], 'task')}, with 95% intervals."]
-    if table.reference and table.pairs:
-        reference = names.plugin(table.reference.name)
-        sentences.append(f"Differences from {reference} are paired, and corrected for their number.")
+    if table.compared_with and table.pairs:
+        other = names.plugin(table.compared_with.name)
+        sentences.append(f"Differences from {other} are paired, and corrected for their number.")
     if any(entry.shares_rank for entry in table.entries):
         sentences.append("Methods with no significant difference share a rank (=).")
     sentences += [control_text(record), *(MARKS[mark] for mark in table.marks)]

@@ -89,7 +89,7 @@ def print_overall(tables: Sequence[OverallTable]) -> None:
             "Method": names,
             "Overall": [f"{mean.mean:.3f}" if mean else "" for mean in means],
             "95% interval": [f"{m.low:.3f}-{m.high:.3f}" if m else c for m, c in zip(means, coverage, strict=True)],
-            "Difference": [_difference(**vars(entry.gap)) if entry.gap else "" for entry in entries],
+            "Difference": [_difference(**vars(e.gap)) if e.gap else "(best)" if e.score else "" for e in entries],
         }
         console.print(_score_grid(columns, console.width))
         for part in _column_parts(overall, console.width):
@@ -210,7 +210,8 @@ def _columns(records: Sequence[Record]) -> dict[str, list[str]]:
     columns["95% interval"] = [f"{record['score_low']:.3f}-{record['score_high']:.3f}" for record in records]
     if any(record.get("difference") is not None for record in records):
         gaps = [(record["difference"], record["difference_low"], record["difference_high"]) for record in records]
-        return columns | {"Difference": ["(reference)" if gap[0] is None else _difference(*gap) for gap in gaps]}
+        against = f"({records[0]['against']})"
+        return columns | {"Difference": [against if gap[0] is None else _difference(*gap) for gap in gaps]}
     for title, name in {"Accuracy": "accuracy", "Comp. F1": "component_macro_f1"}.items():
         if all(record[name] is not None for record in records):
             columns[title] = [f"{record[name]:.3f}" for record in records]

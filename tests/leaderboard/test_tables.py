@@ -31,6 +31,16 @@ def test_differences_are_from_the_baseline(here, capsys):
     assert not (here / "report").exists()
 
 
+@pytest.mark.parametrize(("baseline", "word", "method"), [(None, "best", "centroid"), ("guess", "baseline", "guess")])
+def test_the_terminal_and_the_page_have_one_word_for_the_row_that_others_are_compared_with(
+    here, capsys, baseline, word, method
+):
+    print_table(rigbench.report("alice", baseline=baseline, out="page").records)
+    (line,) = [line for line in capsys.readouterr().out.splitlines() if line.rstrip().endswith(f"({word})")]
+    assert method in line
+    assert f"<small>{word}</small>" in (here / "page" / "index.html").read_text("utf-8")
+
+
 def test_a_loss_ranks_its_lowest_first(here):
     # Always naming the first class, a fault, calls every healthy run faulty.
     records = rigbench.report("alice", metric="false_alarms", out=None).records
