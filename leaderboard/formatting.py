@@ -143,3 +143,7 @@ def describe_promise(promise: Promise) -> str:
 def printable(text: str) -> str:
     """Replace the control characters that a terminal would interpret."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", text)
+
+
+def single_line(text: str) -> str:
+    return printable(" ".join(text.split()))

@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from rigbench.leaderboard.formatting import printable
+from rigbench.leaderboard.formatting import single_line
 
 _GREEK_NAMES = {  # The other letters look like Latin ones, and have no command.
     letter: unicodedata.name(letter).split()[-1].replace("LAMDA", "LAMBDA")
@@ -24,7 +24,7 @@ _LATEX = str.maketrans({
 
 
 def latex_text(text: str) -> str:
-    return re.sub("-(?=-)", "-{}", _single_line(text).translate(_LATEX))
+    return re.sub("-(?=-)", "-{}", single_line(text).translate(_LATEX))
 
 
 def latex_tabular(alignment: str, *blocks: Sequence[Sequence[str]]) -> list[str]:
@@ -36,7 +36,7 @@ def latex_tabular(alignment: str, *blocks: Sequence[Sequence[str]]) -> list[str]
 
 
 def markdown_text(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>|&~$#@]|:(?=//|\w+:)|(?<=www)\.", r"\\\g<0>", _single_line(text))
+    return re.sub(r"[\\`*_\[\]<>|&~$#@]|:(?=//|\w+:)|(?<=www)\.", r"\\\g<0>", single_line(text))
 
 
 def markdown_table(title: str, alignment: str, rows: Sequence[Sequence[str]], caption: str) -> str:
@@ -57,10 +57,6 @@ def csv_table(columns: Sequence[str], records: Iterable[Mapping[str, Any]]) -> s
 def _csv_cell(value: Any) -> Any:
     if isinstance(value, str):
         # A spreadsheet would run a cell that starts like a formula.
-        text = _single_line(value)
+        text = single_line(value)
         return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text
     return round(value, 6) if isinstance(value, float) else value
-
-
-def _single_line(text: str) -> str:
-    return printable(" ".join(text.split()))

@@ -69,7 +69,8 @@ class Ranking:
 
     def gain(self, method: str) -> float:
         """From 0 at the control's score, or worse, to 1 at a perfect score."""
-        room = METRICS[self.tables[0].table.metric].higher_is_better - self.control
+        perfect = 1.0 if _sign(self.tables) > 0 else 0.0
+        room = perfect - self.control
         return max(0.0, (self.scores[method].estimate.mean - self.control) / room) if room else 0.0
 
     def wins(self, method: str, other: str) -> int:
@@ -119,7 +120,7 @@ def methods_in(tables: Sequence[CountedTable]) -> list[str]:
 
 
 def _sign(tables: Sequence[CountedTable]) -> int:
-    return 1 if METRICS[tables[0].table.metric].higher_is_better else -1
+    return METRICS[tables[0].table.metric].sign
 
 
 def _weights(tables: Sequence[CountedTable]) -> np.ndarray:

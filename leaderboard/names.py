@@ -7,9 +7,15 @@ from dataclasses import dataclass, field
 from rigbench.contracts.errors import InputError, unknown
 from rigbench.contracts.plugin import as_list
 from rigbench.contracts.row import Header, Row
-from rigbench.leaderboard.row_parameters import KINDS, changed_paths, protocol_without_noise, split_setting
+from rigbench.leaderboard.row_parameters import (
+    KINDS,
+    changed_paths,
+    in_stored_order,
+    protocol_without_noise,
+    split_setting,
+)
 from rigbench.notices import log
-from rigbench.registry.spec import NAME, format_spec, parse
+from rigbench.registry.spec import NAME
 
 
 @dataclass(frozen=True)
@@ -61,25 +67,17 @@ def display_names(names: Mapping[str, str] | str | Iterable[str], rows: Sequence
         known |= {*specs, *(spec.partition(":")[0] for spec in specs), header.setting, *split_setting(header)}
         known |= {*row.catalogue.labels, *map(str, header.all_parameters.values())}
     pairs = dict(names) if isinstance(names, Mapping) else dict(_split(text, known) for text in as_list(names))
-    pairs = {name if name in known else _in_stored_order(name): shown for name, shown in pairs.items()}
+    pairs = {name if name in known else in_stored_order(name): shown for name, shown in pairs.items()}
     for name in pairs:
         if name not in known and name.partition(":")[0] not in known:
             log.warning("The display name is not used. %s", str(unknown("name", name, known)).partition(" Choose")[0])
     return DisplayNames(pairs)
 
 
-def _in_stored_order(text: str) -> str:
-    """A row's name has its parameters in alphabetical order, however they were typed."""
-    try:
-        return format_spec(dict(sorted(parse(text).items())))
-    except InputError:
-        return text
-
-
 def _split(text: str, known: set[str]) -> tuple[str, str]:
     """Either side may hold `=`, as in `knn:n_neighbors=3=kNN (k=3)`."""
     starts = [text[: match.start()] for match in re.finditer("=", text)]
-    names = [start for start in starts if start in known or _in_stored_order(start) in known]
+    names = [start for start in starts if start in known or in_stored_order(start) in known]
     name = max(names, key=len, default=text.rpartition("=")[0])
     if not name or not text[len(name) + 1 :].strip():
         raise InputError(f'--name takes a name and what to show for it, as in --name "wdcnn=WDCNN", not {text!r}.')

@@ -14,8 +14,7 @@ from rigbench.defaults import STRICT_PROTOCOLS
 from rigbench.leaderboard.formatting import count, format_amount, format_rank, leak_notice, marks, with_details
 from rigbench.leaderboard.grouping import group_by
 from rigbench.leaderboard.merge import SourcedRow
-from rigbench.leaderboard.row_parameters import split_setting
-from rigbench.registry.spec import format_spec, parse
+from rigbench.leaderboard.row_parameters import in_stored_order, split_setting
 from rigbench.scoring.comparison import comparable, difference, differences, ranks, unranked_reason
 from rigbench.scoring.control import control, leak
 from rigbench.scoring.differences import Difference
@@ -223,7 +222,7 @@ def _variant_named(name: str, headers: Sequence[Header]) -> str:
         return name
     if len(own := {header.variant for header in headers if header.method == name}) == 1:
         return own.pop()
-    if ":" in name and (ordered := format_spec(dict(sorted(parse(name).items())))) in variants:
+    if (ordered := in_stored_order(name)) in variants:
         return ordered
     raise unknown("baseline", name, variants)
 
@@ -265,8 +264,8 @@ def _entries(results: Sequence[SourcedRow], metric: str, tried: dict[object, int
             extras.append(f"more channels: {len(header.channels)}")
         variants = 1 if header.dev else tried[(result.reference, header.method, *_setting_key(header))]
         entries.append(TableEntry(result, record, name, variance, extras=extras, variants=variants))
-    sign = -1 if metric_named(metric).higher_is_better else 1
-    return sorted(entries, key=lambda entry: (sign * entry.record["score"], entry.name))
+    sign = metric_named(metric).sign
+    return sorted(entries, key=lambda entry: (-sign * entry.record["score"], entry.name))
 
 
 @cached_score

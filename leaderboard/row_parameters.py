@@ -42,6 +42,14 @@ def spec_of(header: Header, kind: Kind) -> Spec:
         return {"name": header.protocol}
 
 
+def in_stored_order(text: str) -> str:
+    """A row's name has its parameters in alphabetical order, however they were typed."""
+    try:
+        return format_spec(dict(sorted(parse(text).items())))
+    except InputError:
+        return text
+
+
 def given_values(spec: Spec, kind: Kind) -> dict[str, Any]:
     """The values in a spec by path, such as `method.backbone.epochs`."""
     return {path: literal(value) for path, value in flatten(spec, kind).items()}

@@ -5,12 +5,13 @@ from collections.abc import Callable
 
 from rigbench.contracts.errors import InputError, unknown
 from rigbench.leaderboard.board import Board
-from rigbench.leaderboard.formatting import MARKS, control_text, count, format_difference, marks, place
+from rigbench.leaderboard.formatting import MARKS, control_text, count, format_difference, format_estimate, marks, place
 from rigbench.leaderboard.markup import csv_table, latex_tabular, latex_text, markdown_table, markdown_text
 from rigbench.leaderboard.names import DisplayNames
 from rigbench.leaderboard.paper.grid_text import GridText, grids_csv
 from rigbench.leaderboard.paper.grids import Paper
-from rigbench.leaderboard.ranked_tables import RankedTable, TableEntry
+from rigbench.leaderboard.ranked_tables import RankedTable
+from rigbench.scoring.intervals import interval
 from rigbench.scoring.metrics import METRICS
 
 FORMATS = ("latex", "markdown", "csv")
@@ -84,14 +85,10 @@ def _alignment(head: list[str]) -> str:
 
 def _cells(table: RankedTable, text: Callable[[str], str], signed: Callable[[str], str]) -> list[list[str]]:
     """The heading and then each row, without the columns that would be empty."""
-
-    def score(entry: TableEntry) -> str:
-        return "{score:.3f} ({score_low:.3f} to {score_high:.3f})".format_map(entry.record)
-
     columns = {
         "Rank": [entry.rank_text for entry in table.entries],
         "Method": [text(entry.name) for entry in table.entries],
-        METRICS[table.metric].title: [score(entry) for entry in table.entries],
+        METRICS[table.metric].title: [format_estimate(interval(entry.variance)) for entry in table.entries],
         "Difference": [signed(format_difference(entry.gap)) if entry.gap else "" for entry in table.entries],
         "Notes": [text("; ".join(entry.caveats)) for entry in table.entries],
     }

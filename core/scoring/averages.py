@@ -1,4 +1,7 @@
-"""A method's mean score over several settings or datasets, and its uncertainty."""
+"""The Average column of a paper's table: a method's plain mean over settings or datasets, and its uncertainty.
+
+Settings have the same units, so their covariance is measured here. `overall` joins tables whose units may differ.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,6 +1,5 @@
 """Paired differences and ranks, among the rows that can be compared."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -64,7 +63,7 @@ def tied_ranks(variances: Sequence[VarianceEstimate], metric: str | None = None)
     """The same for any paired estimates, in their order."""
     if not variances:
         return []
-    sign = 1 if metric is None or metric_named(metric).higher_is_better else -1
+    sign = metric_named(metric).sign if metric else 1
     scores = sign * np.array([variance.mean for variance in variances])
     return ranks_within(scores, margins(variances, len(scores) * (len(scores) - 1) // 2))
 
@@ -73,17 +72,3 @@ def ranks_within(scores: np.ndarray, margin: np.ndarray) -> list[int]:
     """The same for (n,) scores, where higher is better, and the (n, n) margins of their differences."""
     rank = 1 + (scores - scores[:, None] > margin).sum(axis=1)
     return [int(rank[scores <= score].min()) for score in scores]
-
-
-def shared_variants(tables: list[dict[str, Row]]) -> tuple[list[str], list[dict[str, Row]]]:
-    """The most common variants and the tables that hold them all: the most rows, over several datasets if possible."""
-    counts = Counter(variant for table in tables for variant in table)
-    by_count = sorted(counts, key=lambda variant: (-counts[variant], variant))
-    best: tuple[list[str], list[dict[str, Row]]] = [], []
-    best_coverage = (False, 0)
-    for size, variant in enumerate(by_count, 1):
-        tables = [table for table in tables if variant in table]
-        coverage = len({table[variant].header.data_id for table in tables}) > 1, size * len(tables)
-        if size > 1 and coverage >= best_coverage:
-            best, best_coverage = (sorted(by_count[:size]), tables), coverage
-    return best

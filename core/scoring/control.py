@@ -55,9 +55,8 @@ class Control:
         """The scores of whichever of its `answers` does better."""
         if metric not in self._best:
             chosen = metric_named(metric)
-            sign = 1 if chosen.higher_is_better else -1
             scored = [candidate for candidate in map(chosen.compute, self.answers) if candidate.mean is not None]
-            self._best[metric] = max(scored, key=lambda candidate: sign * (candidate.mean or 0), default=None)
+            self._best[metric] = max(scored, key=lambda candidate: chosen.sign * (candidate.mean or 0), default=None)
         return self._best[metric]
 
     def score(self, metric: str) -> float | None:

@@ -67,7 +67,7 @@ def _lower_end(mean: float, size: float, critical: float) -> float:
     if events <= 0:
         return 0.0
     half_width = critical * sqrt(events * (1 - events / size) + critical**2 / 4)
-    # The usual formula subtracts `reach`, and can round to below 0.
+    # The usual formula subtracts `half_width`, and can round to below 0.
     return events**2 / size / (events + critical**2 / 2 + half_width)
 
 

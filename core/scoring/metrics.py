@@ -43,6 +43,11 @@ class Metric:
     windows: bool = False
     """Whether it scores single windows, whatever the protocol's bag."""
 
+    @property
+    def sign(self) -> int:
+        """A score times this is higher where it is better."""
+        return 1 if self.higher_is_better else -1
+
 
 def ratio(numerator: np.ndarray, denominator: np.ndarray, undefined: float = 0.0) -> np.ndarray:
     out = np.full(np.broadcast(numerator, denominator).shape, undefined)

@@ -1,5 +1,6 @@
 """Demšar's critical-difference diagram."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from math import ceil
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from rigbench.contracts.errors import Skip
+from rigbench.contracts.row import Row
 from rigbench.leaderboard.figures.drawing import (
     COLUMN_INCHES,
     LETTER_INCHES,
@@ -18,7 +20,6 @@ from rigbench.leaderboard.figures.drawing import (
 )
 from rigbench.leaderboard.formatting import count
 from rigbench.leaderboard.paper.grids import Grid, Paper
-from rigbench.scoring.comparison import shared_variants
 from rigbench.scoring.friedman import Friedman, friedman
 from rigbench.scoring.intervals import ALPHA
 from rigbench.scoring.metrics import METRICS
@@ -50,14 +51,14 @@ def _diagram(grid: Grid) -> PaperFigure | None:
         for index, column in enumerate(grid.columns)
         if all(table.ranked for table in column.tables)
     }
-    numbers, shared = shared_variants(list(rows.values()))
+    numbers, shared = _shared_variants(list(rows.values()))
     used = [index for index, column in rows.items() if column in shared]
     if len(used) < 2:
         return None
     lines = [grid.lines[int(number)] for number in numbers]
     scores = np.array([[cell.score.mean for line in lines if (cell := line.cells[index])] for index in used])
     metric = METRICS[grid.metric]
-    test = friedman(scores if metric.higher_is_better else -scores)
+    test = friedman(metric.sign * scores)
     sentences = [
         f"Mean rank by {metric.title} over {count(len(used), grid.by)}: {grid.title}.",
         f"Friedman's test gives p = {test.p_value:.2g}.",
@@ -78,6 +79,20 @@ def _diagram(grid: Grid) -> PaperFigure | None:
     return finished(
         f"critical-difference {grid.title} {grid.metric}", figure, " ".join(sentences), marks, grid.warnings
     )
+
+
+def _shared_variants(tables: list[dict[str, Row]]) -> tuple[list[str], list[dict[str, Row]]]:
+    """The most common variants and the tables that hold them all: the most rows, over several datasets if possible."""
+    counts = Counter(variant for table in tables for variant in table)
+    by_count = sorted(counts, key=lambda variant: (-counts[variant], variant))
+    best: tuple[list[str], list[dict[str, Row]]] = [], []
+    best_coverage = (False, 0)
+    for size, variant in enumerate(by_count, 1):
+        tables = [table for table in tables if variant in table]
+        coverage = len({table[variant].header.data_id for table in tables}) > 1, size * len(tables)
+        if size > 1 and coverage >= best_coverage:
+            best, best_coverage = (sorted(by_count[:size]), tables), coverage
+    return best
 
 
 def _figure(test: Friedman, labels: Sequence[str]) -> Figure:

@@ -14,7 +14,7 @@ from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
 from rigbench.contracts.errors import InputError
-from rigbench.leaderboard.formatting import MARKS, printable
+from rigbench.leaderboard.formatting import MARKS, single_line
 from rigbench.leaderboard.paper.grids import Paper
 from rigbench.paths import replacing
 
@@ -76,7 +76,7 @@ def method_styles(paper: Paper, methods: Sequence[str]) -> list[dict[str, Any]]:
 
 def label_text(text: str) -> str:
     """On one line. A long text loses its middle, since variants often differ at the end."""
-    text = printable(" ".join(text.split()))
+    text = single_line(text)
     return text if len(text) <= MAX_LABEL else f"{text[: MAX_LABEL // 2]}…{text[-MAX_LABEL // 2 :]}"
 
 

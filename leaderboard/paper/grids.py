@@ -121,7 +121,6 @@ class Paper:
     names: DisplayNames = field(default_factory=DisplayNames)
     spread: str | None = None
     percent: bool = False
-    tracks: Mapping[tuple[str, str], str] = field(default_factory=dict)
 
     @property
     def board(self) -> Board:
@@ -130,7 +129,7 @@ class Paper:
     def grids(self, by: str) -> list[Grid]:
         """A parameter gives only the grids in which it has two values or more."""
         tables = [t for metric, board in self.boards.items() for t in board.tables if metric in (None, t.metric)]
-        placed = group_by(place_rows(tables, by, self.names, self.tracks), lambda item: item.grid)
+        placed = group_by(place_rows(tables, by, self.names, self.board.tracks), lambda item: item.grid)
         grids = [self._grid(members, by) for members in placed.values()]
         return [grid for grid in grids if len({repr(c.value) for c in grid.columns}) >= (1 if by in AXES else 2)]
 
@@ -154,7 +153,7 @@ class Paper:
             columns.append(Column(with_details(label, details), first.column, tables))
 
         rows = sorted(
-            _by_line(by_column), key=lambda row: (min(position("method", i) for i in row.values()), _merit(row))
+            _by_line(by_column), key=lambda row: (min(position("method", i) for i in row.values()), _line_order(row))
         )
         cells = _cells(rows)
         lines = [
@@ -198,11 +197,10 @@ def _tasks(item: Placed) -> object:
     return item.table.header.tasks_id, frozenset(item.table.header.channel_kinds)
 
 
-def _merit(row: dict[int, Placed]) -> tuple[int, float, str]:
+def _line_order(row: dict[int, Placed]) -> tuple[int, float, str]:
     """Full lines come first, and the best of those first."""
-    signs = [-1 if METRICS[item.table.metric].higher_is_better else 1 for item in row.values()]
-    scores = [sign * item.entry.record["score"] for sign, item in zip(signs, row.values(), strict=True)]
-    return -len(row), fmean(scores), _first(row).label
+    scores = [METRICS[item.table.metric].sign * item.entry.record["score"] for item in row.values()]
+    return -len(row), -fmean(scores), _first(row).label
 
 
 def _leaders(scores: Mapping[K, VarianceEstimate], metric: str) -> tuple[set[K], set[K], set[K]]:

@@ -1,12 +1,13 @@
 """Which grid, column and line each scored row belongs in."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from rigbench.contracts.errors import unknown
 from rigbench.contracts.row import Header
+from rigbench.leaderboard.means import Tracks
 from rigbench.leaderboard.names import DisplayNames, with_minus
 from rigbench.leaderboard.ranked_tables import RankedTable, TableEntry
 from rigbench.leaderboard.row_parameters import (
@@ -41,9 +42,7 @@ class Placed:
     """Whether columns are variants of the methods, so that they compete with each other."""
 
 
-def place_rows(
-    tables: Sequence[RankedTable], by: str, names: DisplayNames, tracks: Mapping[tuple[str, str], str]
-) -> Iterator[Placed]:
+def place_rows(tables: Sequence[RankedTable], by: str, names: DisplayNames, tracks: Tracks) -> Iterator[Placed]:
     """`tracks` has a suite's track for each dataset and protocol."""
     headers = [row.header for table in tables for row in table.rows]
     parameter = None if by in AXES else SweptParameter.find(by, headers)
