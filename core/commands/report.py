@@ -66,7 +66,7 @@ class Report:
                     e.record["id"]: e.record["score"] for t in board.tables if t.metric == metric for e in t.entries
                 }
                 records = [record | {metric: scores.get(record["id"])} for record in records]
-        return with_tracks(records, dict(self.paper.tracks))
+        return with_tracks(records, dict(self.board.tracks))
 
     @cached_property
     def table(self) -> "pandas.DataFrame":
@@ -143,7 +143,7 @@ def report(
         ranked_by: Sequence[str | None] = metrics or (None,)
         tracks = {(pin.dataset, pin.protocol): pin.track for pin in pins if pin.track}
         boards = {name: build_board(results, name, baseline, selection, rules, tracks) for name in ranked_by}
-        paper = Paper(boards, by, display_names(names, [result.row for result in results]), spread, percent, tracks)
+        paper = Paper(boards, by, display_names(names, [result.row for result in results]), spread, percent)
         board, folder = paper.board, None if out is None else Path(out).expanduser()
         drawn = draw_figures(paper, kinds, folder and folder / "figures", required="all" not in _words(figures))
         for conflict in board.conflicts:
