@@ -38,7 +38,7 @@ class Sklearn(Method):
     scale: bool | None = None
     """Standardise features on the support. By default, unless the estimator is a pipeline."""
     options: dict[str, Any] = field(default_factory=dict)
-    """Any other key goes to the estimator."""
+    """A parameter of the estimator."""
 
     def __post_init__(self) -> None:
         if isinstance(self.estimator, str | Mapping):

@@ -35,6 +35,7 @@ class Tuned(Wrapper):
     """Any method, tuned by cross-validation on its support, as in tuned:learner=svm,C=[1,10]."""
 
     tuning: Literal["grid", "tpe"] = "grid"
+    """`grid` tries every combination of the values. `tpe` is Optuna's tree-structured Parzen estimator."""
     folds: int | None = None
     """Inner folds: 5, or 3 on the quick budget."""
     trials: int | None = None

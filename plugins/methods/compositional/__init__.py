@@ -3,7 +3,7 @@
 import rigbench
 from rigbench import Batch, Needs
 from rigbench.contracts.method import Probabilities, Tables
-from rigbench.plugins.methods.compositional.detectors import Detectors
+from rigbench.plugins.methods.compositional.detectors import KEPT_FEATURES, Detectors
 from rigbench.plugins.shared.orders import layout
 from rigbench.plugins.shared.orders.method import OrdersMethod
 from rigbench.plugins.shared.ranges import COUNT, check_ranges
@@ -15,7 +15,7 @@ class Compositional(OrdersMethod):
 
     mix: bool = True
     """0 trains on the support alone, with no synthetic compound faults."""
-    keep: int = 24
+    keep: int = KEPT_FEATURES
     """How many features each component's detector keeps."""
 
     def __post_init__(self) -> None:

@@ -14,6 +14,7 @@ ASSEMBLY_KINDS = ("resonances", "transfer", "colour")
 """Feature groups that describe a whole assembly, and do not add up over its faults."""
 MAX_SCREENING_ROWS = 1500
 MAX_SYNTHETIC = 2000
+KEPT_FEATURES = 24
 
 
 def synthetic_compounds(support: Bags, lines: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -58,7 +59,12 @@ class Detectors:
     """For each component, extremely randomised trees on the few columns that best predict its level."""
 
     def __init__(
-        self, support: Bags, blocks: Sequence[layout.Block], context: Context, mix: bool = True, keep: int = 24
+        self,
+        support: Bags,
+        blocks: Sequence[layout.Block],
+        context: Context,
+        mix: bool = True,
+        keep: int = KEPT_FEATURES,
     ) -> None:
         rng = np.random.default_rng(context.seed)
         kinds = layout.column_kinds(blocks)

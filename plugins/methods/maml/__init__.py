@@ -21,10 +21,13 @@ class Maml(RawMethod):
     """A meta-trained ResNet, adapted to the support by a few gradient steps."""
 
     adapt: Literal["all", "head"] = "all"
+    """Which weights the inner loop changes."""
     episodes: int = 500
     """Meta-training episodes."""
     inner_steps: int = 5
+    """Gradient steps on the support."""
     inner_rate: float = 0.01
+    """The learning rate of those steps."""
     standardise: bool = True
     """Whether embeddings are scaled by the support's mean and SD. If not, the inner loop predicts one class."""
 

@@ -20,8 +20,11 @@ class Transformer(NetworkMethod):
     tokens: int = 16
     """The patches that the input is cut into."""
     width: int = 64
+    """Dimensions of each token."""
     depth: int = 2
+    """Encoder blocks."""
     heads: int = 4
+    """Attention heads in each block. `width` must be a multiple of this."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -23,7 +23,7 @@ class OnBackbone(Method, Objective):
     backbone: NetworkMethod
     """Any method that defines `build`, such as resnet1d or (my-cnn:width=32)."""
     options: dict[str, Any] = field(default_factory=dict)
-    """Any other parameter goes to the backbone, as in epochs=100."""
+    """A parameter of the backbone, as in epochs=100."""
 
     def __post_init__(self) -> None:
         self._configured_backbone()

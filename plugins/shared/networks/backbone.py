@@ -26,7 +26,7 @@ class LayerTypes:
         return [self.convolution(inputs, outputs, kernel, stride, padding=kernel // 2), self.norm(outputs)]
 
 
-class Block(nn.Module):
+class ResidualBlock(nn.Module):
     def __init__(self, types: LayerTypes) -> None:
         super().__init__()
         first, second = (types.normalised_convolution(WIDTH, WIDTH, 5) for _ in range(2))
@@ -54,8 +54,8 @@ class Backbone(nn.Module):
             # Pooling before the ReLU gives the same values for a quarter of the ReLU's work.
             types.pool(4, ceil_mode=True),
             types.relu(inplace=True),
-            Block(types),
-            Block(types),
+            ResidualBlock(types),
+            ResidualBlock(types),
             MeanOverTime(),
         )
 

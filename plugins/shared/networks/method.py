@@ -61,6 +61,7 @@ class NetworkMethod(RawMethod):
     """
 
     epochs: int = 50
+    """Each has four steps or more. The quick budget trains for a fifth of them."""
     patience: int | None = None
     """Stop after this many epochs without a lower validation loss. With none, train for all `epochs`.
 

@@ -25,8 +25,9 @@ class PrinterStudy(rigbench.Study):
     windows: int | None = None
     """Windows per run. By default the dataset's, or on the quick budget at most 30."""
     schemes: tuple[int, ...] = SCHEMES
-    """With `learners`, what Stage 1 screens."""
+    """The preprocessing schemes that Stage 1 screens."""
     learners: tuple[str, ...] = LEARNERS
+    """The learners that Stage 1 tries on each scheme."""
 
     def __post_init__(self) -> None:
         for learner in self.learners:
