@@ -64,7 +64,7 @@ class Board:
         overall = {id: record for table in self.overall for id, record in table.records.items()}
         scored = [
             entry.full_record()
-            | {"table": number, "variety": table.variety, "against": table.against}
+            | {"table": number, "variety": table.variety, "against": table.compared_with and table.against}
             | overall.get(entry.record["id"], {})
             for number, table in enumerate(self.tables, 1)
             for entry in table.entries
