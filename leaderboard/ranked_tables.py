@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from statistics import multimode
-from typing import Any
+from typing import Any, Literal
 
 from rigbench.contracts.catalogue import HEALTHY_LABELS
 from rigbench.contracts.errors import InputError, unknown
@@ -14,8 +14,7 @@ from rigbench.defaults import STRICT_PROTOCOLS
 from rigbench.leaderboard.formatting import count, format_amount, format_rank, leak_notice, marks, with_details
 from rigbench.leaderboard.grouping import group_by
 from rigbench.leaderboard.merge import SourcedRow
-from rigbench.leaderboard.row_parameters import split_setting
-from rigbench.registry.spec import format_spec, parse
+from rigbench.leaderboard.row_parameters import in_stored_order, split_setting
 from rigbench.scoring.comparison import comparable, difference, differences, ranks, unranked_reason
 from rigbench.scoring.control import control, leak
 from rigbench.scoring.differences import Difference
@@ -48,7 +47,7 @@ class TableEntry:
     rank: int | None = None
     shares_rank: bool = False
     gap: Difference | None = None
-    """Its score minus that of the table's reference."""
+    """Its score minus that of the table's `compared_with`."""
     extras: list[str] = field(default_factory=list)
     """What it was given beyond the support set and the usual amount of signal."""
     variants: int = 1
@@ -95,9 +94,10 @@ class RankedTable:
     ranked: bool
     overall: bool
     """False for a setting whose tasks are also part of a setting `all`."""
-    reference: TableEntry | None
-    """What differences are taken from: the baseline, or else the best of a ranked table."""
-    against_baseline: bool
+    against: Literal["baseline", "best"]
+    """What differences are taken from."""
+    compared_with: TableEntry | None
+    """That row. None if the table lacks the baseline, or has no ranks and so no best row."""
     variety: str = ""
     """What distinguishes it from other tables of the same dataset, protocol and setting."""
 
@@ -164,10 +164,12 @@ def ranked_tables(
         ranked = unranked_reason(group[0]) is None
         if ranked:
             _rank(entries, chosen)
-        reference = _compare(entries, chosen, baseline, ranked)
+        compared_with = _compare(entries, chosen, baseline, ranked)
         overall = split_setting(header)[0] == "all" or (header.data_id, header.protocol) not in pooled
         details = variety(header, by_setting[_setting_key(header)])
-        tables.append(RankedTable(entries, chosen, ranked, overall, reference, bool(baseline), details))
+        tables.append(
+            RankedTable(entries, chosen, ranked, overall, "baseline" if baseline else "best", compared_with, details)
+        )
     if metric and tables and all(table.metric != metric for table in tables):
         raise InputError(
             f"No row has {metric}: it needs states with components, or a healthy state, which is one labelled "
@@ -220,7 +222,7 @@ def _variant_named(name: str, headers: Sequence[Header]) -> str:
         return name
     if len(own := {header.variant for header in headers if header.method == name}) == 1:
         return own.pop()
-    if ":" in name and (ordered := format_spec(dict(sorted(parse(name).items())))) in variants:
+    if (ordered := in_stored_order(name)) in variants:
         return ordered
     raise unknown("baseline", name, variants)
 
@@ -262,8 +264,8 @@ def _entries(results: Sequence[SourcedRow], metric: str, tried: dict[object, int
             extras.append(f"more channels: {len(header.channels)}")
         variants = 1 if header.dev else tried[(result.reference, header.method, *_setting_key(header))]
         entries.append(TableEntry(result, record, name, variance, extras=extras, variants=variants))
-    sign = -1 if metric_named(metric).higher_is_better else 1
-    return sorted(entries, key=lambda entry: (sign * entry.record["score"], entry.name))
+    sign = metric_named(metric).sign
+    return sorted(entries, key=lambda entry: (-sign * entry.record["score"], entry.name))
 
 
 @cached_score
@@ -292,14 +294,14 @@ def _rank(entries: Sequence[TableEntry], metric: str) -> None:
 
 
 def _compare(entries: Sequence[TableEntry], metric: str, baseline: str | None, ranked: bool) -> TableEntry | None:
-    """Fill in each entry's difference from the reference, and return the reference."""
+    """Fill in each entry's difference from the baseline or else the best row, and return that row."""
     if baseline:
         candidates = [entry for entry in entries if entry.row.header.variant == baseline]
-        reference = min(candidates, key=lambda entry: (len(entry.extras), entry.row.header.id), default=None)
-        gaps = differences([entry.row for entry in entries], reference.row, metric) if reference else {}
+        base = min(candidates, key=lambda entry: (len(entry.extras), entry.row.header.id), default=None)
+        gaps = differences([entry.row for entry in entries], base.row, metric) if base else {}
         for entry in entries:
             entry.gap = gaps.get(entry.row.header.id)
-        return reference
+        return base
     if not ranked:
         return None
     # The best is chosen by its score, so these intervals allow for every pair, as the ranks do.

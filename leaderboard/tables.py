@@ -5,12 +5,13 @@ from collections.abc import Callable
 
 from rigbench.contracts.errors import InputError, unknown
 from rigbench.leaderboard.board import Board
-from rigbench.leaderboard.formatting import MARKS, control_text, count, format_difference, marks, place
+from rigbench.leaderboard.formatting import MARKS, control_text, count, format_difference, format_estimate, marks, place
 from rigbench.leaderboard.markup import csv_table, latex_tabular, latex_text, markdown_table, markdown_text
 from rigbench.leaderboard.names import DisplayNames
 from rigbench.leaderboard.paper.grid_text import GridText, grids_csv
 from rigbench.leaderboard.paper.grids import Paper
-from rigbench.leaderboard.ranked_tables import RankedTable, TableEntry
+from rigbench.leaderboard.ranked_tables import RankedTable
+from rigbench.scoring.intervals import interval
 from rigbench.scoring.metrics import METRICS
 
 FORMATS = ("latex", "markdown", "csv")
@@ -43,7 +44,7 @@ def table_text(paper: Paper, form: str) -> str:
 
 
 def _csv(board: Board, names: DisplayNames) -> str:
-    references = [table.reference and names.plugin(table.reference.name) for table in board.tables]
+    compared_with = [table.compared_with and names.plugin(table.compared_with.name) for table in board.tables]
     records = (
         record
         | {
@@ -52,7 +53,7 @@ def _csv(board: Board, names: DisplayNames) -> str:
             "setting": names(record["setting"]),
             "method": names.plugin(record.get("name", record["variant"])),
             "marks": "; ".join([*marks(record), *record.get("caveats", ())]),
-            "reference": references[record["table"] - 1] if "table" in record else None,
+            "reference": compared_with[record["table"] - 1] if "table" in record else None,
         }
         for record in board.records()
     )
@@ -84,14 +85,10 @@ def _alignment(head: list[str]) -> str:
 
 def _cells(table: RankedTable, text: Callable[[str], str], signed: Callable[[str], str]) -> list[list[str]]:
     """The heading and then each row, without the columns that would be empty."""
-
-    def score(entry: TableEntry) -> str:
-        return "{score:.3f} ({score_low:.3f} to {score_high:.3f})".format_map(entry.record)
-
     columns = {
         "Rank": [entry.rank_text for entry in table.entries],
         "Method": [text(entry.name) for entry in table.entries],
-        METRICS[table.metric].title: [score(entry) for entry in table.entries],
+        METRICS[table.metric].title: [format_estimate(interval(entry.variance)) for entry in table.entries],
         "Difference": [signed(format_difference(entry.gap)) if entry.gap else "" for entry in table.entries],
         "Notes": [text("; ".join(entry.caveats)) for entry in table.entries],
     }
@@ -107,9 +104,9 @@ def _title(table: RankedTable, names: DisplayNames) -> str:
 def _caption(table: RankedTable, names: DisplayNames) -> str:
     record = table.record
     sentences = [f"Mean {METRICS[table.metric].title} over {count(record['tasks'], 'task')}, with 95% intervals."]
-    if table.reference and table.pairs:
-        reference = names.plugin(table.reference.name)
-        sentences.append(f"Differences from {reference} are paired, and corrected for their number.")
+    if table.compared_with and table.pairs:
+        other = names.plugin(table.compared_with.name)
+        sentences.append(f"Differences from {other} are paired, and corrected for their number.")
     if any(entry.shares_rank for entry in table.entries):
         sentences.append("Methods with no significant difference share a rank (=).")
     sentences += [control_text(record), *(MARKS[mark] for mark in table.marks)]

@@ -18,15 +18,16 @@ from rigbench.store.cache import Slot
 torch = pytest.importorskip("torch")
 nn = torch.nn
 
-from rigbench.plugins.shared.networks import training  # noqa: E402
+from rigbench.plugins.shared.networks import layers, training  # noqa: E402
 
 
 def train_small(epochs, losses=None, stop_after=None, **options):
-    """A network with dropout and batch statistics, whose weight after each epoch is recorded."""
+    """A network with channels-last weights, dropout and batch statistics. Each epoch's weights are recorded."""
     seen = []
     with training.repeatable(0, "cpu"):
-        network = nn.Sequential(nn.Linear(3, 4), nn.BatchNorm1d(4), nn.Dropout(0.3), nn.Linear(4, 1))
-        x = torch.randn(20, 3)
+        convolution = [layers.AsImage(), layers.Convolution(2, 4, 3), nn.Flatten()]
+        network = nn.Sequential(*convolution, nn.BatchNorm1d(4), nn.Dropout(0.3), nn.Linear(4, 1))
+        x = torch.randn(20, 2, 3)
 
         def steps(rng):
             if len(seen) == stop_after:
@@ -38,13 +39,13 @@ def train_small(epochs, losses=None, stop_after=None, **options):
 
         judge = iter(losses).__next__ if losses else None
         optimiser = torch.optim.AdamW(network.parameters(), 0.05, fused=True)
-        history = training.train(network, optimiser, steps, judge, epochs=epochs, seed=1, **options)
-    return training.weights(network), seen, history
+        best_epoch = training.train(network, optimiser, steps, judge, epochs=epochs, seed=1, **options)
+    return training.weights(network), seen, best_epoch
 
 
 def test_training_stops_after_its_patience_and_keeps_the_best_epoch():
-    final, seen, history = train_small(9, [3.0, 1.0, 2.0, 1.5, 0.1], patience=2)
-    assert (len(seen), history.best_epoch) == (4, 2)
+    final, seen, best_epoch = train_small(9, [3.0, 1.0, 2.0, 1.5, 0.1], patience=2)
+    assert (len(seen), best_epoch) == (4, 2)
     np.testing.assert_equal(final, seen[1])
 
 
