@@ -23,6 +23,8 @@ from rigbench.store.schema import decode_catalogue, decode_header, encode
 
 FORMAT = 1
 PACK_SUFFIX = ".rows.tar.xz"
+MAX_PACK_BYTES = 200_000_000
+"""For a pack's archive, and for its tables, when decompressed. A pack may come from anyone."""
 _CHECKSUM = b"rigbench.checksum"
 _OPTIONS: dict[str, Any] = {
     "use_dictionary": False,
@@ -36,6 +38,14 @@ _OPTIONS: dict[str, Any] = {
 
 class NewerFormat(InputError):
     """A result that a later version wrote. It must not be replaced."""
+
+
+class _PackTooLarge(InputError):
+    def __init__(self, path: Path) -> None:
+        super().__init__(
+            f"{path} is over the limit of {MAX_PACK_BYTES / 1e6:g} MB for a pack when it is decompressed. "
+            "Divide its rows between packs in several folders."
+        )
 
 
 def row_path(folder: Path, header: Header) -> Path:
@@ -66,13 +76,16 @@ def write_row(path: Path, row: Row) -> None:
 def write_pack(path: Path, rows: Iterable[Row]) -> None:
     """An archive of the rows' files. Those of one setting are neighbours, so that what they share is stored once."""
     ordered = sorted(rows, key=lambda row: (row.header.protocol, row.header.setting, row.header.id, row.header.created))
-    with _durable(path) as stream, tarfile.open(fileobj=stream, mode="w:xz") as archive:
+    with tarfile.open(fileobj=(tar := io.BytesIO()), mode="w:") as archive:
         for name, same_name in itertools.groupby(ordered, lambda row: row_path(Path(), row.header)):
             for number, row in enumerate(same_name):
                 _write(content := io.BytesIO(), row)
                 member = tarfile.TarInfo((name.with_stem(f"{name.stem}-{number}") if number else name).as_posix())
                 member.size = content.tell()
                 archive.addfile(member, io.BytesIO(content.getvalue()))
+    _files_within_limit(path, tar.getvalue())  # So that no pack is written that could not be read.
+    with _durable(path) as stream:
+        stream.write(lzma.compress(tar.getvalue()))
 
 
 def read_row(path: Path) -> Row:
@@ -84,12 +97,27 @@ def read_rows(path: Path) -> list[Row]:
     """The rows of a pack, or the one row of any other file."""
     if not path.name.endswith(PACK_SUFFIX):
         return [read_row(path)]
-    with _reading(path, "Copy or pack it again."):
-        # Decompressed whole, since tarfile stops before the checksum, and takes a cut in a header for the end.
-        content = io.BytesIO(lzma.decompress(path.read_bytes()))
-        with tarfile.open(fileobj=content, mode="r:") as archive:
-            members = (archive.extractfile(member) for member in archive if member.isfile())
-            return [_read(pa.BufferReader(member.read())) for member in members if member]
+    with _reading(path, "Copy or pack it again."), lzma.open(path) as stream:
+        # Read to its end first, since tarfile stops before the checksum, and takes a cut in a header for the end.
+        files = _files_within_limit(path, stream.read(MAX_PACK_BYTES + 1))
+        return [_read(pa.BufferReader(file)) for file in files]
+
+
+def _files_within_limit(path: Path, tar: bytes) -> list[bytes]:
+    """The files in a pack's archive. Each size is checked before that much is decompressed."""
+
+    def check(sizes: Iterable[int]) -> None:
+        if sum(sizes) > MAX_PACK_BYTES:
+            raise _PackTooLarge(path)
+
+    check([len(tar)])
+    with tarfile.open(fileobj=io.BytesIO(tar), mode="r:") as archive:
+        members = [member for member in archive if member.isfile()]
+        check(member.size for member in members)  # A sparse file is larger than its part of the archive.
+        files = [file.read() for file in map(archive.extractfile, members) if file]
+    tables = (pq.read_metadata(pa.BufferReader(file)) for file in files)
+    check(table.row_group(index).total_byte_size for table in tables for index in range(table.num_row_groups))
+    return files
 
 
 @contextmanager
@@ -106,7 +134,7 @@ def _reading(path: Path, remedy: str) -> Iterator[None]:
         yield
     except NewerFormat as error:
         raise NewerFormat(f"{path} is in {error}, and this rigbench reads up to {FORMAT}. Upgrade rigbench.") from None
-    except MemoryError:
+    except (MemoryError, _PackTooLarge):
         raise
     except Exception as error:  # Damage can show as any error, from Arrow, JSON or NumPy.
         raise InputError(f"{path} is damaged, or is not a rigbench result ({error}). {remedy}") from None

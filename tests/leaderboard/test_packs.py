@@ -1,3 +1,4 @@
+import lzma
 import subprocess
 import sys
 from pathlib import Path
@@ -10,7 +11,8 @@ from fakes import Centroid, Tones
 import rigbench
 from rigbench.leaderboard.compact import compact
 from rigbench.scoring.outcomes import outcomes
-from rigbench.store.results import read_rows, result_paths, row_paths
+from rigbench.store import results
+from rigbench.store.results import read_row, read_rows, result_paths, row_paths, write_pack
 
 
 class Described(Centroid):
@@ -66,3 +68,23 @@ def test_a_pack_that_was_cut_short_is_refused(here):
     pack = Path("board/rig.rows.tar.xz")
     pack.write_bytes(pack.read_bytes()[:-9])
     assert "is damaged" in rigbench.report(["alice", "board"]).refused[pack]
+
+
+def test_a_pack_over_the_limit_is_refused_before_its_end_is_read(here, monkeypatch):
+    monkeypatch.setattr(results, "MAX_PACK_BYTES", 1_000_000)
+    pack = Path("large.rows.tar.xz")
+    pack.write_bytes(lzma.compress(bytes(2_000_000))[:-9])
+    assert "over the limit of 1 MB" in rigbench.report(["alice", pack]).refused[pack]
+
+
+def test_a_small_archive_with_a_table_over_the_limit_is_neither_read_nor_written(here, monkeypatch):
+    row = read_row(row_paths(Path("alice"))[0])
+    row = with_predictions(row, tables_json=["{}" + " " * 1_100_000] * len(row.tasks))
+    write_pack(pack := Path("large.rows.tar.xz"), [row])
+    assert len(lzma.decompress(pack.read_bytes())) < 1_000_000
+    monkeypatch.setattr(results, "MAX_PACK_BYTES", 1_000_000)
+    with pytest.raises(rigbench.InputError, match="over the limit"):
+        read_rows(pack)
+    with pytest.raises(rigbench.InputError, match="over the limit"):
+        write_pack(Path("other.rows.tar.xz"), [row])
+    assert not Path("other.rows.tar.xz").exists()
