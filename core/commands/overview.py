@@ -27,7 +27,7 @@ def overview_jobs(runner: Runner, jobs: Sequence[Job]) -> list[Job]:
         if not any("run" in setting.promise.apart for job in own for setting in runner.settings(job)):
             chosen += [replace(own[0], protocol=runner.registry.build(Protocol, name)) for name in SINGLE_RUN_PROTOCOLS]
         chosen += own
-    chosen = runner.fitting(chosen) or chosen
+    chosen = runner.supported(chosen) or chosen
     smaller = [_with_fewer_tasks(runner, job) for job in chosen]
     if smaller != chosen:
         log.info("This overview draws fewer tasks on large data. For the usual number, name a protocol with -p.")

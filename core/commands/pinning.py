@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import product
 from pathlib import Path
 
-from rigbench.commands.suites import JobPlan, suite_jobs
+from rigbench.commands.suites import JobPlan, job_pairs, suite_jobs
 from rigbench.contracts.dataset import Dataset
 from rigbench.contracts.errors import InputError, Skip
-from rigbench.contracts.job import Job
 from rigbench.contracts.protocol import Protocol, Setting
 from rigbench.leaderboard.formatting import count
 from rigbench.leaderboard.lockfile import Pin, catalogue_id, lock_path, read_pins, write_lock
@@ -46,7 +44,7 @@ def _plan(suite: Suite, registry: Registry) -> JobPlan:
         return suite_jobs(suite, registry)
     datasets = [registry.build(Dataset, spec) for spec in suite.datasets]
     protocols = [registry.build(Protocol, spec) for spec in suite.protocols]
-    return JobPlan([Job(data, protocol, "", **suite.task_options()) for data, protocol in product(datasets, protocols)])
+    return JobPlan(job_pairs(datasets, protocols, suite.task_options()))
 
 
 def _draw(plan: JobPlan) -> Iterator[Pin]:

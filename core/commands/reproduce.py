@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from rigbench.commands.pages import page_path
-from rigbench.commands.run import update_page
+from rigbench.commands.results_page import update_page
 from rigbench.contracts.dataset import Dataset
 from rigbench.contracts.document import Document
 from rigbench.contracts.errors import InputError, Skip

@@ -1,25 +1,23 @@
 """`rigbench.run`."""
 
-import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import islice, product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from rigbench.commands.arguments import channel_names, choose_methods, choose_plugins, seed_tuple
 from rigbench.commands.embedding import Embedding, can_embed
 from rigbench.commands.overview import overview_jobs, tells_something_new
-from rigbench.commands.pages import page_path
-from rigbench.commands.reference import board_with_reference, page_cache, reference_board, reference_folder, usable_rows
-from rigbench.commands.suites import JobPlan, TrackNames, suite_jobs, with_tracks
+from rigbench.commands.reference import reference_board
+from rigbench.commands.results_page import update_page
+from rigbench.commands.suites import JobPlan, TrackNames, job_pairs, suite_jobs, with_tracks
 from rigbench.commands.sweeps import Sweeps, swept
 from rigbench.contracts.dataset import Dataset
 from rigbench.contracts.errors import InputError
-from rigbench.contracts.job import Job
-from rigbench.contracts.method import Budget, Method
-from rigbench.contracts.plugin import Plugin, as_list
-from rigbench.contracts.protocol import MAX_TASKS, Protocol
+from rigbench.contracts.method import Budget
+from rigbench.contracts.plugin import as_list
+from rigbench.contracts.protocol import Protocol
 from rigbench.contracts.row import Row
 from rigbench.defaults import STRICT_PROTOCOLS
 from rigbench.leaderboard.merge import SourcedRow, disambiguate_names
@@ -27,8 +25,6 @@ from rigbench.notices import log
 from rigbench.registry.registry import PathLike, Registry, refuse_arrays
 from rigbench.runner.runner import Execution, Runner
 from rigbench.scoring.summary import summarise
-from rigbench.store.results import result_paths
-from rigbench.store.score_cache import FileChanged
 
 if TYPE_CHECKING:
     import pandas
@@ -113,7 +109,7 @@ def run(
     `on_first_table` gets the rows of the first dataset and protocol, if they finish before the others.
     """
     refuse_arrays(datasets)
-    registry = Registry(as_list(plugins))
+    registry = Registry(plugins)
     for module, reason in registry.broken.items():
         log.warning("The plugin %s failed to load, and is skipped: %s", module, reason)
     datasets, protocols, methods = as_list(datasets), as_list(protocols), as_list(methods)
@@ -170,25 +166,6 @@ def _named(rows: Sequence[Row]) -> list[Row]:
     return [result.row for result in named]
 
 
-def update_page(folder: Path, suite: "Suite | None" = None) -> Path:
-    """Write the folder's `index.html`, unless it already shows every row."""
-    page, changed = page_path(folder / "index.html"), (folder / "rows").stat().st_mtime_ns
-    paths = result_paths(folder)
-    changed = max([changed, *(path.stat().st_mtime_ns for path in (*paths, *result_paths(reference_folder())))])
-    if not page.exists() or page.stat().st_mtime_ns != changed:
-        from rigbench.leaderboard.board import write_board_page
-
-        try:
-            with page_cache() as cache:
-                write_board_page(board_with_reference(usable_rows(cache, paths), cache, suite), page)
-            os.utime(page, ns=(changed, changed))  # Rows that another call adds meanwhile will be newer.
-        except FileChanged:  # Another call has replaced a row.
-            return update_page(folder, suite)
-        except OSError as error:
-            raise InputError(f"Cannot write {page}: {error.strerror}. The results are kept: run again.") from None
-    return page
-
-
 def _read_suite(source: PathLike, task_options: Sequence[str]) -> "Suite":
     from rigbench.registry.suite import read_suite
 
@@ -207,11 +184,10 @@ def _all_pairs(
     options: dict[str, Any],
 ) -> JobPlan:
     """Every protocol on every dataset. Protocols that were not `named` run only where they fit the data."""
-    pairs = product(_datasets(runner.registry, datasets), protocols)
-    jobs = [Job(dataset, protocol, "", **options) for dataset, protocol in pairs]
+    jobs = job_pairs(_datasets(runner.registry, datasets), protocols, options)
     if not named:
         return JobPlan(overview_jobs(runner, jobs))
-    return JobPlan(runner.fitting(jobs) or jobs if "all" in named else jobs)
+    return JobPlan((runner.supported(jobs) or jobs) if "all" in named else jobs)
 
 
 def _datasets(registry: Registry, names: Sequence[Any]) -> list[Dataset]:
@@ -231,40 +207,6 @@ def _datasets(registry: Registry, names: Sequence[Any]) -> list[Dataset]:
 def _protocols(registry: Registry, names: Sequence[Any]) -> list[Protocol]:
     leading = [] if names else [registry.build(Protocol, spec) for spec in STRICT_PROTOCOLS.values()]
     specs = [protocol.spec() for protocol in leading]
-    return leading + [protocol for protocol in _select(registry, Protocol, names) if protocol.spec() not in specs]
-
-
-def choose_methods(registry: Registry, names: Sequence[Any]) -> list[Method]:
-    def wrapped(item: Any) -> Any:
-        if isinstance(item, str | dict | Plugin):
-            return item
-        from rigbench.registry.estimators import as_method
-
-        return as_method(item)
-
-    return _select(registry, Method, [wrapped(item) for item in names])
-
-
-def _select(registry: Registry, base: Any, names: Sequence[Any]) -> list[Any]:
-    """The named plugins. No name selects the default ones, and `all` every one that needs no parameter."""
-    selected = [registry.build(base, item) for item in names if item != "all"]
-    if names and len(selected) == len(names):
-        return selected
-    for name in [entry.name for entry in registry.entries(base.kind) if names or entry.default]:
-        origin = registry.entry(base.kind, name).origin  # A name that is registered twice stops here.
-        try:
-            selected.append(registry.build(base, name))
-        except InputError:
-            if origin in registry.files.values():
-                raise
-    return selected
-
-
-def seed_tuple(seeds: Iterable[int] | None) -> tuple[int, ...] | None:
-    """None stands for the default seeds. An endless iterable is cut just past the limit, where `Job` refuses it."""
-    return tuple(islice(seeds or (), MAX_TASKS + 1)) or None
-
-
-def channel_names(channels: str | Iterable[str] | None) -> tuple[str, ...] | None:
-    """From a list, or from text with commas. None stands for the dataset's default channels."""
-    return tuple(channels.split(",") if isinstance(channels, str) else channels or ()) or None
+    return leading + [
+        protocol for protocol in choose_plugins(registry, Protocol, names) if protocol.spec() not in specs
+    ]

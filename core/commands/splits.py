@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-from rigbench.commands.run import Results, channel_names, seed_tuple, update_page
+from rigbench.commands.arguments import channel_names, seed_tuple
+from rigbench.commands.results_page import update_page
+from rigbench.commands.run import Results
 from rigbench.contracts.errors import InputError
 from rigbench.contracts.features import Features
 from rigbench.contracts.job import Job
@@ -75,7 +77,7 @@ def splits(
     Windows are raw unless `features` names a feature set. `unlabelled` asks for the protocol's unlabelled windows.
     """
     refuse_arrays(dataset)
-    registry = Registry(as_list(plugins))
+    registry = Registry(plugins)
     method = External(features=features and registry.build(Features, features), unlabelled=unlabelled)
     job = Job(
         dataset, protocol, method, channel_names(channels), window, windows, seed_tuple(seeds), episodes, budget, dev

@@ -1,7 +1,8 @@
-"""From a suite's tracks to jobs, on the datasets that are present."""
+"""From datasets and protocols, or from a suite's tracks, to jobs."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from typing import TYPE_CHECKING, Any
 
 from rigbench.contracts.dataset import Dataset
@@ -31,6 +32,11 @@ class JobPlan:
     """The suite's datasets that are absent or incomplete."""
     notice: str = ""
     """What is wrong with each of those, and how to get it."""
+
+
+def job_pairs(datasets: Iterable[Dataset], protocols: Iterable[Protocol], options: dict[str, Any]) -> list[Job]:
+    """A job for every protocol on every dataset, with no method yet."""
+    return [Job(dataset, protocol, "", **options) for dataset, protocol in product(datasets, protocols)]
 
 
 def suite_jobs(suite: "Suite", registry: Registry, datasets: Sequence[Any] = (), tracks: Sequence[str] = ()) -> JobPlan:

@@ -107,7 +107,7 @@ class Runner:
         x, table = layout.table()
         return spec, table.labelled(x, rows, table.classes(rows))
 
-    def fitting(self, jobs: Sequence[Job]) -> list[Job]:
+    def supported(self, jobs: Sequence[Job]) -> list[Job]:
         """The jobs whose protocol suits the data. For the others, the reason is logged."""
         supported = []
         for job in jobs:

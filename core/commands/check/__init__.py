@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from rigbench.commands.arguments import channel_names
 from rigbench.commands.check import datasets, features, methods, protocols
 from rigbench.commands.check.bearings import BearingImpacts
 from rigbench.commands.check.fixtures import SeparableTones
 from rigbench.commands.check.results import CheckError, CheckReport, CheckResult, run_checks
-from rigbench.commands.run import channel_names
 from rigbench.contracts.dataset import Dataset
 from rigbench.contracts.errors import InputError
 from rigbench.contracts.features import Features

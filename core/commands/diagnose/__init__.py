@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, cast
 
+from rigbench.commands.arguments import channel_names, choose_methods
 from rigbench.commands.diagnose.bearing.analysis import diagnose_bearings
 from rigbench.commands.diagnose.bearing.geometry import Bearing, parse_bearing
 from rigbench.commands.diagnose.bearing.recordings import is_one_recording, reader
@@ -13,7 +14,6 @@ from rigbench.commands.diagnose.procedure import Procedure
 from rigbench.commands.diagnose.result import Diagnosis
 from rigbench.commands.fit.recordings import check_positive, find_recordings
 from rigbench.commands.pages import write_named
-from rigbench.commands.run import channel_names, choose_methods
 from rigbench.contracts.dataset import Dataset
 from rigbench.contracts.errors import InputError
 from rigbench.contracts.job import Job
@@ -51,7 +51,7 @@ def diagnose(
     """
     refuse_arrays(dataset)
     check_positive(speed_rpm=speed_rpm, sample_rate=sample_rate)
-    registry = Registry(as_list(plugins))
+    registry = Registry(plugins)
     names = channel_names(channels)
     if new is None or bearing is not None or isinstance(dataset, list | tuple) or is_one_recording(registry, dataset):
         if isinstance(dataset, Dataset):

@@ -6,11 +6,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from rigbench.commands.arguments import channel_names
 from rigbench.commands.explain.attribution import Attribution, Shares, shares
 from rigbench.commands.explain.labels import feature_labels
 from rigbench.commands.explain.report import build_document
 from rigbench.commands.pages import page_path
-from rigbench.commands.run import channel_names
 from rigbench.contracts.document import Document
 from rigbench.contracts.errors import InputError
 from rigbench.contracts.job import Job

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
+from rigbench.commands.arguments import channel_names, choose_methods
 from rigbench.commands.fit.model import Model
-from rigbench.commands.run import channel_names, choose_methods
 from rigbench.contracts.errors import InputError
 from rigbench.contracts.job import Job
 from rigbench.contracts.method import Budget
@@ -28,7 +28,7 @@ def fit(
 ) -> Model:
     """Fit one method on every run of a dataset. Both are given as for `rigbench.run`, which tells how well it works."""
     refuse_arrays(dataset)
-    registry = Registry(as_list(plugins))
+    registry = Registry(plugins)
     if method is None or method == "all" or isinstance(method, list | tuple):
         raise InputError("Name one method to fit. rigbench.diagnose chooses among several.")
     (chosen,) = choose_methods(registry, [method])

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from rigbench.commands.arguments import channel_names
 from rigbench.commands.inspect import manifest
 from rigbench.commands.inspect.one_file import FileInspection, inspect_file
 from rigbench.commands.inspect.report import Inspection, inspect_dataset
 from rigbench.commands.pages import write_named
-from rigbench.commands.run import channel_names
 from rigbench.contracts.dataset import Dataset
 from rigbench.contracts.errors import InputError, NoSampleRate
 from rigbench.contracts.files import File
