@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import islice
+from numbers import Integral
 from typing import Any
 
 from rigbench.contracts.errors import InputError
 from rigbench.contracts.method import Method
-from rigbench.contracts.plugin import Plugin
+from rigbench.contracts.plugin import Plugin, as_list
 from rigbench.contracts.protocol import MAX_TASKS
 from rigbench.registry.registry import Registry
 
@@ -39,9 +40,10 @@ def choose_plugins(registry: Registry, base: Any, names: Sequence[Any]) -> list[
 
 def seed_tuple(seeds: Iterable[int] | None) -> tuple[int, ...] | None:
     """None stands for the default seeds. An endless iterable is cut just past the limit, where `Job` refuses it."""
-    return tuple(islice(seeds or (), MAX_TASKS + 1)) or None
+    given = () if seeds is None else islice(seeds, MAX_TASKS + 1)
+    return tuple(int(seed) if isinstance(seed, Integral) else seed for seed in given) or None
 
 
 def channel_names(channels: str | Iterable[str] | None) -> tuple[str, ...] | None:
     """From a list, or from text with commas. None stands for the dataset's default channels."""
-    return tuple(channels.split(",") if isinstance(channels, str) else channels or ()) or None
+    return tuple(channels.split(",") if isinstance(channels, str) else as_list(channels)) or None

@@ -59,3 +59,9 @@ def test_a_row_whose_code_now_fails_is_marked_on_the_page():
 def test_a_huge_range_of_seeds_is_refused_before_it_is_built():
     with pytest.raises(rigbench.InputError, match="over the limit"):
         rigbench.run(Tones(), Centroid(), "run-disjoint", seeds=range(10**12))
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_seeds_from_numpy_are_the_seeds_that_run(count):
+    results = rigbench.run(Tones(), Centroid(), "run-disjoint", seeds=np.arange(count), episodes=1, jobs=0, out=None)
+    assert [task.seed for task in results.rows[0].tasks] == list(range(count))

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from rigbench.commands.arguments import channel_names
+from rigbench.commands.arguments import channel_names, seed_tuple
 from rigbench.commands.explain.attribution import Attribution, Shares, shares
 from rigbench.commands.explain.labels import feature_labels
 from rigbench.commands.explain.report import build_document
@@ -89,7 +89,7 @@ def explain(
             f"{built.name} cannot attribute its decisions to features. Try a tree method, such as {EXPLAIN_METHOD}."
         )
     view = (channel_names(channels), window, windows)
-    job = Job(dataset, protocol, built, *view, tuple(seeds or ()) or None, episodes, budget, analyses=(Attribution(),))
+    job = Job(dataset, protocol, built, *view, seed_tuple(seeds), episodes, budget, analyses=(Attribution(),))
     (rows,) = Runner(registry, Execution(jobs=jobs, timeout=timeout)).execute([job])
     # The first setting that declares no leak. `leak(row)` depends on the score, which must not choose the row.
     row = next((row for row in rows if not row.header.promise.leak), rows[0])
