@@ -80,7 +80,7 @@ class ScoreCache:
 
     def open(self, paths: Sequence[Path]) -> Iterator[Contents]:
         """Each file's rows, with an error in place of a row, or of them all, that cannot be used."""
-        files = [_File(path, path.absolute(), self._folder(path), self._prepare, _stamp(path)) for path in paths]
+        files = [_File(path, path.absolute(), self._folder(path), self._prepare, file_stamp(path)) for path in paths]
         cached = [file.folder.rows(file) for file in files]
         contents = _read_ahead([file.name for file, rows in zip(files, cached, strict=True) if rows is None])
         for file, rows in zip(files, cached, strict=True):
@@ -105,7 +105,7 @@ class _File:
     @cached_property
     def rows(self) -> Contents:
         contents = _read(self.path)
-        if _stamp(self.path) != self.stamp:
+        if file_stamp(self.path) != self.stamp:
             raise FileChanged(f"{self.name} was changed or removed while it was in use. Run the command again.")
         return self.prepared(contents)
 
@@ -189,7 +189,8 @@ class _Folder:
         return self._catalogue_ids[id(catalogue)][1]
 
 
-def _stamp(path: Path) -> list[int]:
+def file_stamp(path: Path) -> list[int]:
+    """It changes whenever the file does, even if its modification time is put back."""
     try:
         status = path.stat()
     except OSError:

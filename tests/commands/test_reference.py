@@ -103,3 +103,9 @@ def test_only_an_exact_copy_of_the_installed_rows_is_marked_as_reference():
     marks = caveats(rigbench.report("board", suite="suite.toml").board)
     assert not report.refused
     assert (marks["pump", "guess"], marks["fan", "guess #submitted"]) == (["reference"], ["self-reported"])
+
+
+def test_reference_rows_inside_the_results_folder_are_not_taken_for_the_users_own():
+    shutil.copytree("board", "results/board")
+    page = rigbench.run("fan", Centroid(), "run-disjoint:shots=1", jobs=0).page
+    assert "feature-proto" not in page.read_text(encoding="utf-8")

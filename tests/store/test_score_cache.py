@@ -75,3 +75,21 @@ def test_other_scoring_code_does_not_use_the_cached_scores(opened, monkeypatch):
     monkeypatch.setattr(score_cache, "_CODE", (*score_cache._CODE, "rigbench.commands.report"))
     rigbench.report("results")
     assert len(opened) == 1
+
+
+def test_a_page_shows_a_new_row_though_another_file_is_dated_later():
+    run(Centroid(), ["run-disjoint"])
+    (path,) = row_paths(Path("results"))
+    os.utime(path, (4e9, 4e9))
+    run(Centroid(), ["run-disjoint"])
+    assert "sharpness=2" in run(Centroid(sharpness=2.0), ["run-disjoint"]).page.read_text(encoding="utf-8")
+
+
+def test_a_page_is_written_again_only_if_a_row_comes_or_goes_in_any_subfolder():
+    rigbench.run(Tones(), Centroid(sharpness=2.0), "run-disjoint", seeds=[1], jobs=0, out="results/older")
+    page = run(Centroid(), ["run-disjoint"]).page
+    stamp = score_cache.file_stamp(page)
+    assert "sharpness=2" in run(Centroid(), ["run-disjoint"]).page.read_text(encoding="utf-8")
+    assert score_cache.file_stamp(page) == stamp
+    row_paths(Path("results/older"))[0].unlink()
+    assert "sharpness=2" not in run(Centroid(), ["run-disjoint"]).page.read_text(encoding="utf-8")
