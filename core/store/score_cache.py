@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from copy import copy
-from dataclasses import dataclass, field, is_dataclass, replace
+from dataclasses import dataclass, field, fields, is_dataclass, replace
 from functools import cached_property, wraps
 from itertools import pairwise
 from pathlib import Path
@@ -19,7 +19,7 @@ from rigbench.contracts.errors import InputError
 from rigbench.contracts.row import Predictions, Row
 from rigbench.hashing import digest
 from rigbench.store.cache import Slot, slot
-from rigbench.store.fingerprint import Fingerprints
+from rigbench.store.fingerprint import Code, Fingerprints
 from rigbench.store.results import read_rows
 from rigbench.store.schema import decode_catalogue, decode_header, encode
 
@@ -28,8 +28,9 @@ T = TypeVar("T")
 Prepare = Callable[[Row], Row | InputError]
 Contents = Sequence[Row | InputError]
 _CODE = ("rigbench.leaderboard.board", "rigbench.leaderboard.submissions")
-"""With what they import, these hold every `cached_score` and every `Prepare`."""
+"""With what they import, these hold every `Prepare`. A `cached_score` in any other module is not cached."""
 _BATCH = 16
+_PREDICTION_FIELDS = {item.name for item in fields(Predictions)}
 
 
 class FileChanged(InputError):
@@ -44,7 +45,8 @@ def cached_score(compute: Callable[Concatenate[Row, P], T]) -> Callable[Concaten
 
     @wraps(compute)
     def cached(row: Row, /, *args: P.args, **kwargs: P.kwargs) -> T:
-        if not isinstance(stored := row.predictions, _LazyPredictions):
+        stored = row.predictions
+        if not (isinstance(stored, _LazyPredictions) and stored.has_key_for(row, compute.__module__)):
             return compute(row, *args, **kwargs)
         if row not in _by_row:  # A row that was renamed has other values, as a record holds its names.
             _by_row[row] = stored.scores.setdefault(digest(row.header, row.cached), {}), {}
@@ -89,7 +91,7 @@ class ScoreCache:
     def _folder(self, file: Path) -> "_Folder":
         if (path := file.absolute().parent) not in self._folders:
             entry = slot("scores", digest(str(path), self._purpose) if self._code else None)
-            self._folders[path] = _Folder(path, entry, self._code.digest if self._code else "")
+            self._folders[path] = _Folder(path, entry, self._code or Code({}, {}))
         return self._folders[path]
 
 
@@ -118,13 +120,18 @@ class _LazyPredictions(Predictions):
 
     file: _File
     number: int
+    catalogue: Catalogue
     scores: dict[str, dict[str, str]]
 
-    def __new__(cls, **fields: Any) -> Any:
-        return Predictions(**fields) if fields else super().__new__(cls)
+    def __new__(cls, **values: Any) -> Any:
+        return Predictions(**values) if values else super().__new__(cls)
+
+    def has_key_for(self, row: Row, module: str) -> bool:
+        """Whether the cache's key covers this row's catalogue, and the code of a score in `module`."""
+        return row.catalogue is self.catalogue and module in self.file.folder.code.sources
 
     def __getattr__(self, name: str) -> Any:
-        if name not in Predictions.__dataclass_fields__:
+        if name not in _PREDICTION_FIELDS:
             raise AttributeError(name)
         if isinstance(row := self.file.rows[self.number], InputError):
             raise row
@@ -137,13 +144,13 @@ class _Folder:
 
     path: Path
     entry: Slot
-    code: str
+    code: Code
     changed: bool = False
     _catalogue_ids: dict[int, tuple[Catalogue, str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         code, files, catalogues = (self.entry.read() or ({}, (None, {}, {})))[1]
-        self._files: dict[str, Any] = files if code == self.code else {}
+        self._files: dict[str, Any] = files if code == self.code.digest else {}
         self._catalogues: dict[str, str] = catalogues
         self._decoded: dict[str, Catalogue] = {}
 
@@ -171,13 +178,13 @@ class _Folder:
         if self.changed:
             files = {name: file for name, file in self._files.items() if (self.path / name).exists()}
             used = {id: self._catalogues[id] for _, records in files.values() for _, id, _ in records}
-            self.entry.save({}, (self.code, files, used))
+            self.entry.save({}, (self.code.digest, files, used))
 
     def _lazy(self, file: _File, rows: Sequence[Row]) -> list[Row]:
         lazy = []
         for number, (row, (*_, scores)) in enumerate(zip(rows, self._files[file.path.name][1], strict=True)):
             predictions = object.__new__(_LazyPredictions)
-            vars(predictions).update(file=file, number=number, scores=scores)
+            vars(predictions).update(file=file, number=number, catalogue=row.catalogue, scores=scores)
             lazy.append(replace(row, predictions=predictions) if row.header.status == "ok" else row)
         return lazy
 
@@ -233,8 +240,8 @@ def _untagged(record: dict[str, Any]) -> Any:
     match record:
         case {"array": dtype, "items": items}:
             return np.array(items, dtype)
-        case {"class": [module, name], "items": fields} if is_dataclass(cls := getattr(sys.modules[module], name)):
-            return cls(**fields)  # type: ignore[operator]
+        case {"class": [module, name], "items": values} if is_dataclass(cls := getattr(sys.modules[module], name)):
+            return cls(**values)  # type: ignore[operator]
         case {"dict": keys, "items": items}:
             return dict(zip(keys, items, strict=True))
     return tuple(record["items"])

@@ -1,4 +1,5 @@
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,7 @@ from boards import Guess, edit, with_predictions
 from fakes import Centroid, Tones
 
 import rigbench
+from rigbench.scoring.details import class_recall
 from rigbench.scoring.outcomes import outcomes
 from rigbench.store import score_cache
 from rigbench.store.results import read_rows, row_path, row_paths
@@ -93,3 +95,18 @@ def test_a_page_is_written_again_only_if_a_row_comes_or_goes_in_any_subfolder():
     assert score_cache.file_stamp(page) == stamp
     row_paths(Path("results/older"))[0].unlink()
     assert "sharpness=2" not in run(Centroid(), ["run-disjoint"]).page.read_text(encoding="utf-8")
+
+
+def test_a_row_with_another_catalogue_does_not_get_the_cached_scores():
+    run(Centroid(), ["run-disjoint"])
+    (result,) = rigbench.report("results").board.results
+    runs = tuple(replace(run, label=run.label.upper()) for run in result.row.catalogue.runs)
+    relabelled = replace(result.row, catalogue=replace(result.row.catalogue, runs=runs))
+    assert list(class_recall(result.row)) == list(result.row.catalogue.labels)
+    assert list(class_recall(relabelled)) == [label.upper() for label in result.row.catalogue.labels]
+
+
+def test_a_score_whose_code_the_key_does_not_cover_is_computed_each_time():
+    run(Centroid(), ["run-disjoint"])
+    (result,) = rigbench.report("results").board.results
+    assert [score_cache.cached_score(lambda row, value=value: value)(result.row) for value in (1, 2)] == [1, 2]
