@@ -25,7 +25,10 @@ class ResultsFolder:
         old = self._read(header)
         if not old or not header.key or old.header.status == "failed" or old.header.out_of_date or old.header.pooled:
             return None
-        same = (old.header.key, old.header.dataset, old.header.notes) == (header.key, header.dataset, header.notes)
+        # The key covers only the fits. These other facts can change without it, and scores and pages read them.
+        same = all(
+            getattr(old.header, name) == getattr(header, name) for name in ("key", "dataset", "notes", "promise")
+        )
         return replace(old, cached=True) if same else None
 
     def store(self, row: Row) -> Row:

@@ -168,3 +168,20 @@ def test_pruning_frees_the_cache_and_spares_results_and_downloads_inside_it(monk
     assert 0 < sum(part.bytes for part in rigbench.cache(prune=True, max_size=size / 2e6)) <= size / 2
     assert sum(part.entries for part in rigbench.cache(prune=True)) == 0
     assert sorted(path.suffix for path in cache.rglob("*") if path.is_file()) == [".html", ".parquet", ".zip"]
+
+
+def test_a_stored_row_follows_an_edit_of_the_unit_that_its_protocol_promises():
+    source = """
+from dataclasses import replace
+import rigbench
+from rigbench.plugins.protocols.run_disjoint import RunDisjoint
+
+@rigbench.register("mine")
+class Mine(RunDisjoint):
+    def settings(self, catalogue, draw):
+        return [replace(s, promise=rigbench.Promise(unit="UNIT")) for s in super().settings(catalogue, draw)]
+"""
+    for unit in ("run", "speed_rpm"):
+        Path("mine.py").write_text(source.replace("UNIT", unit))
+        (row,) = rigbench.run(Tones(), Centroid(), "mine", plugins="mine.py", seeds=[1], jobs=0).rows
+        assert row.header.promise.unit == unit
