@@ -33,7 +33,7 @@ def test_json_is_all_that_reaches_standard_output(bench, fit_log):
 def test_simulated_data_is_called_simulated_in_the_table_the_json_the_file_and_the_page(run):
     assert "simulated" in run("-m centroid -p run-disjoint")[1].lower()
     assert json.loads(run("-m centroid -p run-disjoint --json")[1])[0]["simulated"] is True
-    assert b'"simulated": true' in next(Path("results/rows").iterdir()).read_bytes()
+    assert b'"simulated":true' in next(Path("results/rows").iterdir()).read_bytes()
     assert "This dataset is simulated." in Path("results/index.html").read_text("utf-8")
 
 
@@ -41,7 +41,7 @@ def test_a_failed_row_exits_with_1_and_shows_the_plugins_own_lines(run):
     status, out, err = run("-m raises -m centroid -p run-disjoint --json")
     assert (status, [record["status"] for record in json.loads(out)]) == (1, ["failed", "ok"])
     assert "rogues.py" in err
-    assert "units.py" not in err
+    assert "worker.py" not in err
 
 
 def test_with_no_protocol_every_one_that_fits_runs_led_by_cross_validation(run):
