@@ -1,4 +1,4 @@
-"""What `bench run` does when no protocol is named: a few tables that each answer another question, soon."""
+"""What `bench run` does when no protocol is named: a few quick tables, each for another question."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -115,7 +115,8 @@ def report(
     `text` and the `figures`, which go into `out`/figures. `pack` is a folder for compact copies of all the rows.
     """
     metrics, kinds = _words(metric), figure_kinds(_words(figures))
-    by_window = any(chosen.windows for chosen in list(map(metric_named, metrics)))
+    chosen_metrics = [metric_named(name) for name in metrics]  # An unknown name is refused before any file is read.
+    by_window = any(chosen.windows for chosen in chosen_metrics)
     if spread not in (None, *SPREADS):
         raise unknown("spread", str(spread), SPREADS)
     if pin and not suite:

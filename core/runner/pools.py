@@ -115,16 +115,16 @@ class Processes(InProcess):
             executor.shutdown(kill_workers=True)
         shutil.rmtree(self._folder, ignore_errors=True)
 
-    def _send(self, lane: int, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
+    def _send(self, index: int, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
         from loky import BrokenProcessPool, ProcessPoolExecutor
 
-        if self._executors[lane]:
+        if self._executors[index]:
             with suppress(BrokenProcessPool):
-                return typing.cast(Future[Any], self._executors[lane].submit(function, *arguments))
+                return typing.cast(Future[Any], self._executors[index].submit(function, *arguments))
         start = {"initializer": _start_worker, "initargs": (os.getpid(), self._folder)}
-        environment = _ONE_THREAD | _KEEP_MEMORY | _NO_RESTARTS | self._environments[lane]
-        self._executors[lane] = ProcessPoolExecutor(1, env=environment, **start)
-        return typing.cast(Future[Any], self._executors[lane].submit(function, *arguments))
+        environment = _ONE_THREAD | _KEEP_MEMORY | _NO_RESTARTS | self._environments[index]
+        self._executors[index] = ProcessPoolExecutor(1, env=environment, **start)
+        return typing.cast(Future[Any], self._executors[index].submit(function, *arguments))
 
 
 class _Mapped:

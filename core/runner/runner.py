@@ -50,7 +50,7 @@ class Execution:
     """How and where to run. Only the device can change a result."""
 
     jobs: int | None = None
-    """Worker processes: by default one per core, if any GPUs have room. With 0, fits run in this process."""
+    """Worker processes: by default one per core, or fewer if the GPUs lack room. With 0, fits run in this process."""
     timeout: float | None = None
     """Seconds for one task or one pretraining, and for reading one run or computing its features."""
     device: str = "auto"

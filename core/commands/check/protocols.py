@@ -77,9 +77,8 @@ def _draw_or_skip(subject: ProtocolUnderTest, catalogue: Catalogue) -> None:
 
 
 def _tasks_can_run(subject: ProtocolUnderTest) -> None:
-    for row in subject.runner.execute([Job(subject.data, subject.protocol, UniformGuess(), seeds=(42,), episodes=1)])[
-        0
-    ]:
+    (rows,) = subject.runner.execute([Job(subject.data, subject.protocol, UniformGuess(), seeds=(42,), episodes=1)])
+    for row in rows:
         require_ok(row)
 
 

@@ -1,4 +1,4 @@
-"""From a method's scores to probabilities that held-out runs bear out."""
+"""From a method's scores to probabilities that are calibrated on held-out runs."""
 
 from dataclasses import dataclass, replace
 
@@ -16,7 +16,7 @@ MIN_SCORE = 1e-12
 
 @dataclass(frozen=True)
 class TemperatureScaling:
-    """Raises scores to a power, and mixes in a share of even guessing. Their order never changes.
+    """Raises scores to a power, and mixes in a share of uniform guessing. Their order never changes.
 
     The mix is for methods that give a score of exactly 1 to wrong answers too, which no power can correct.
     """

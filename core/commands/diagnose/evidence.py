@@ -1,4 +1,4 @@
-"""What speaks for a named state: the features that set it apart, and spectra to compare."""
+"""The evidence for a named state: the features that set it apart, and spectra to compare."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

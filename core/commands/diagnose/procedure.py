@@ -160,11 +160,11 @@ class Procedure:
         if bias >= 0.005:
             scores.notes.append(f"The first score is lowered by {bias:.2f}, the bias of choosing the best method.")
         for larger, unit in pairwise(units):
-            if row := self._sound_row(catalogue, PROTOCOLS[unit], method):
+            if row := self._leak_free_row(catalogue, PROTOCOLS[unit], method):
                 scores.expected.append(expectation(f"of a labelled {larger}", row))
-        if _at_new_speeds(catalogue, new) and (row := self._sound_row(catalogue, NEW_SPEED_PROTOCOL, method)):
-            # A new speed comes on top of the other situations, so it cannot be easier. Its tasks may score higher all
-            # the same: they can train on more runs, they share specimens, and chance plays a part.
+        if _at_new_speeds(catalogue, new) and (row := self._leak_free_row(catalogue, NEW_SPEED_PROTOCOL, method)):
+            # A new speed comes on top of the other situations, so it cannot be easier. Its tasks may still score
+            # higher: they can train on more runs, they share specimens, and chance plays a part.
             measured = capped = expectation(NEW_SPEED, row)
             for other in scores.expected:
                 capped = at_most(capped, other)
@@ -175,7 +175,7 @@ class Procedure:
                 scores.new_speed_calibration = Calibration(row)
         return scores
 
-    def _sound_row(self, catalogue: Catalogue, protocol: str, method: Method) -> Row | None:
+    def _leak_free_row(self, catalogue: Catalogue, protocol: str, method: Method) -> Row | None:
         (row,) = self._rows(catalogue, protocol, [method])
         return row if row.header.status == "ok" and not leak(row) else None
 

@@ -72,7 +72,7 @@ class Diagnosis:
         more = []
         if len(compared) > len(explained):
             more = [
-                f"The evidence below is for the first {len(explained)}. --json has that of the others, less spectra."
+                f"The evidence below is for the first {len(explained)}. --json has that of the others, without spectra."
             ]
         sections = [
             Section("Recordings", [*self._tables(), *self._heatmaps(), *more]),

@@ -72,7 +72,7 @@ class WindowStatistics(Method):
 
 
 class SpectrumShape(Method):
-    """A run's spectrum in decibels, less its mean. The resonances of a machine and its sensor mounts set it."""
+    """A run's spectrum in decibels, minus its mean. The resonances of a machine and its sensor mounts set it."""
 
     def view(self, rig: Rig) -> View:
         return View(features=BandPowers(frame=min(MAX_FRAME, rig.windowing.length)))

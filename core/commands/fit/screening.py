@@ -1,4 +1,4 @@
-"""Whether a recording may be given a state: its channels must be sound, and it must be like the labelled runs."""
+"""Whether a recording may be given a state: its channels must have no defect, and it must be like the labelled runs."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

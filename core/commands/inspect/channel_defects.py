@@ -19,7 +19,7 @@ MIN_LEVELS = 16
 
 def defects(x: np.ndarray, kind: str, rate: float) -> Iterator[tuple[FindingKind, str]]:
     """Each kind of defect in the samples `x` of a channel, with where it is. `rate` is 0 if unknown."""
-    if _is_plainly_sound(x):
+    if _is_clearly_free_of_defects(x):
         return
     present = np.isfinite(x)
     if not present.all():
@@ -58,7 +58,7 @@ def format_position(sample: int, rate: float) -> str:
     return f"{sample / rate:.4g} s" if rate else f"sample {sample:,}"
 
 
-def _is_plainly_sound(x: np.ndarray) -> bool:
+def _is_clearly_free_of_defects(x: np.ndarray) -> bool:
     """A quick test that most channels pass: too few repeated values and extremes for any defect."""
     limits = x.min(), x.max()
     if not np.isfinite(limits).all() or limits[0] == limits[1]:

@@ -45,11 +45,16 @@ def envelope_spectrum(x: np.ndarray, rate: float) -> Curve:
     return low_spectrum(envelope / (envelope.mean() or 1), rate * len(envelope) / len(x), min(ENVELOPE_HZ, rate / 16))
 
 
+def highest_bins(values: np.ndarray, bands: int) -> np.ndarray:
+    """The index of the highest value in each of up to `bands` equal bands."""
+    step = -(-len(values) // bands)
+    whole = values[: len(values) // step * step].reshape(-1, step)
+    return np.asarray(whole.argmax(axis=1) + step * np.arange(len(whole)))
+
+
 def _peaks(frequencies: np.ndarray, amplitudes: np.ndarray, highest: float) -> Curve:
     """The highest bin of each of `PEAKS` bands up to `highest`."""
-    shown = max(1, int(np.count_nonzero(frequencies <= highest)))
-    step = -(-shown // PEAKS)
-    kept = amplitudes[: shown // step * step].reshape(-1, step).argmax(axis=1) + np.arange(shown // step) * step
+    kept = highest_bins(amplitudes[: max(1, np.count_nonzero(frequencies <= highest))], PEAKS)
     return frequencies[kept], amplitudes[kept]
 
 

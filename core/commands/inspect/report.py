@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -118,12 +118,10 @@ def inspect_dataset(
     def read(run: Run) -> RunSurvey:
         return survey_run(dataset, listed, run, inputs if run.id in likely_examples else (), inputs)
 
-    try:
+    with closing(progress):
         for survey in in_threads(read, runs, threads):
             surveys.append(survey)
             progress.show("Reading", len(surveys), len(runs))
-    finally:
-        progress.close()
     readable = [survey for survey in surveys if survey.run.samples]
     if not readable:
         raise InputError(f"No run could be read. {surveys[0].findings[0].detail}")

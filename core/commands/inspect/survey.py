@@ -33,7 +33,7 @@ class RunSurvey:
 
 
 def survey_run(
-    dataset: Dataset, catalogue: Catalogue, run: Run, plotted: Sequence[str], compared: Sequence[str] = ()
+    dataset: Dataset, catalogue: Catalogue, run: Run, plotted: Sequence[str], compared: Sequence[str]
 ) -> RunSurvey:
     """`catalogue` is as the dataset lists it. `plotted` are the channels of the excerpt, `compared` of the profile."""
     try:

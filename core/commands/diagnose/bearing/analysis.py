@@ -19,6 +19,7 @@ from rigbench.commands.diagnose.bearing.result import (
 )
 from rigbench.commands.fit.recordings import find_recordings
 from rigbench.commands.inspect.channel_defects import MIN_LEVELS, defects
+from rigbench.commands.inspect.curves import highest_bins
 from rigbench.contracts.catalogue import Channel, Run
 from rigbench.contracts.dataset import Signal
 from rigbench.contracts.errors import InputError
@@ -34,10 +35,10 @@ ENOUGH_TURNS = 9
 """With fewer, a line cannot be told from noise. The shortest recordings that the rates were measured on have ten."""
 GOOD_TURNS = 60
 """Enough to tell a fault line from a shaft harmonic, where they are as close as in common bearings."""
-FAR_OFF = 0.03
-"""A speed or an order that differs from the stated one by this share gets a remark."""
+MAX_OFFSET = 0.03
+"""A speed or an order that differs from the stated one by more than this share gets a remark."""
 LINE_HEIGHT = 1.5
-"""A harmonic is listed if it is this many times as deep as a sound machine would show."""
+"""A harmonic is listed if it is this many times as deep as a healthy machine would show."""
 CHART_POINTS = 1200
 
 
@@ -138,9 +139,9 @@ def analyse(
         remarks.append(f"With only {turns:.0f} turns of the shaft, a weak fault can be missed. {longer}")
     if (from_bursts or not alarm) and not result.searched:
         remarks += _other_bearing_remarks(inputs, rate, speed_rpm)
-    if lines and not result.searched and abs(offset := family.order / result.fault_orders[fault] - 1) > FAR_OFF:
+    if lines and not result.searched and abs(offset := family.order / result.fault_orders[fault] - 1) > MAX_OFFSET:
         remarks.append(f"Its lines are {offset:+.0%} from this bearing's order. Check the geometry and the speed.")
-    if abs((ratio := deciding.spectra.speed_ratio) - 1) > FAR_OFF:
+    if abs((ratio := deciding.spectra.speed_ratio) - 1) > MAX_OFFSET:
         remarks.append(f"The shaft seems to turn at {speed_rpm * ratio:.0f} rpm, not {speed_rpm:g}. Check the speed.")
     return replace(
         result,
@@ -188,8 +189,7 @@ def _spectrum(findings: Findings, family: Family, bearing: dict[str, float]) -> 
     per_order = spectra.points_per_order * spectra.speed_ratio
     top = max(4.2 * family.order, 3.2 * bearing.get("bpfi", 0))
     power = spectra.power[family.band, : int(top * per_order)]
-    step = ceil(len(power) / CHART_POINTS)
-    peaks = power[: len(power) // step * step].reshape(-1, step).argmax(1) + step * np.arange(len(power) // step)
+    peaks = highest_bins(power, CHART_POINTS)
     low, high = spectra.bands_hz[family.band].tolist()
     depths = np.sqrt(power[peaks], dtype=np.float64)
     return Spectrum((low, high), (peaks / per_order).round(3).tolist(), depths.round(4).tolist())

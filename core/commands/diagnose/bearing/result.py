@@ -33,7 +33,7 @@ class Line:
     hertz: float
     depth: float
     sound_depth: float
-    """The depth of modulation that noise and a sound machine would show there."""
+    """The depth of modulation that noise and a healthy machine would show there."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class BearingResult:
     fault: str | None = None
     """As named in the fault vocabulary, such as `bearing/outer-race`."""
     evidence: dict[str, float] = field(default_factory=dict)
-    """For each fault, the natural logarithm of its Bayes factor against a sound bearing."""
+    """For each fault, the natural logarithm of its Bayes factor against a healthy bearing."""
     channel: str | None = None
     lines: list[Line] = field(default_factory=list)
     """The lines in `channel` that raised the alarm."""
@@ -117,7 +117,7 @@ def rates_table(rates: list[Rate]) -> Table:
         "False alarms, gearbox",
     ]
     caption = (
-        "On the laboratory rigs CWRU, HIT-SM and UESTC, and on the PHM 2009 gearbox with sound bearings. Nothing is "
+        "On the laboratory rigs CWRU, HIT-SM and UESTC, and on the PHM 2009 gearbox with healthy bearings. Nothing is "
         "trained, but the method was designed with these rigs in view, so expect less on yours."
     )
     return Table("Measured hit and false-alarm rates", columns, rows, caption)
@@ -194,7 +194,7 @@ def _chart(result: BearingResult) -> Chart:
 
 
 def _stems(name: str, points: list[tuple[float, float]]) -> Series:
-    """Vertical lines. A missing value lifts the pen between them."""
+    """Vertical lines. A missing value separates each from the next."""
     x = [order for order, _ in points for _ in range(3)]
     return Series(name, x, [y for _, depth in points for y in (0.0, depth, None)])
 
@@ -204,6 +204,6 @@ def _lines_table(result: BearingResult) -> Table:
         [str(line.harmonic), f"{line.order:.3f}", f"{line.hertz:.1f}", f"{line.depth:.2f}", f"{line.sound_depth:.2f}"]
         for line in result.lines
     ]
-    columns = ["Harmonic", "Order", "Hz", "Depth", "If sound"]
+    columns = ["Harmonic", "Order", "Hz", "Depth", "If healthy"]
     caption = "The depth of a smeared line is that of its whole width."
     return Table(f"The lines that decided {result.recording}", columns, rows, caption)
