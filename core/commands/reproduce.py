@@ -32,7 +32,7 @@ def reproduce(
     dataset: Any = None,
     *,
     budget: Budget = "full",
-    plugins: Iterable[PathLike] = (),
+    plugins: PathLike | Iterable[PathLike] = (),
     jobs: int | None = None,
     timeout: float | None = None,
     device: str = "auto",

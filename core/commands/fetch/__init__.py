@@ -1,6 +1,5 @@
 """`rigbench.fetch`."""
 
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -16,7 +15,7 @@ from rigbench.contracts.release import Download, PublicDataset, Release, data_fo
 from rigbench.io.folders import unpack_command
 from rigbench.notices import log
 from rigbench.progress import Progress
-from rigbench.registry.registry import Registry
+from rigbench.registry.registry import PathLike, Registry
 from rigbench.registry.spec import format_spec, parse, single_quoted
 from rigbench.registry.suite import STANDARD, Suite, read_suite
 from rigbench.shell import command_line
@@ -25,10 +24,10 @@ from rigbench.shell import command_line
 def fetch(
     name: str | PublicDataset | Sequence[str | PublicDataset] | None = None,
     *,
-    suite: str | os.PathLike[str] | None = None,
+    suite: PathLike | None = None,
     release: str | None = None,
     dry_run: bool = False,
-    plugins: Iterable[str | os.PathLike[str]] = (),
+    plugins: PathLike | Iterable[PathLike] = (),
 ) -> Path:
     """Download a public dataset, and return its folder. With `dry_run`, only say what would be downloaded.
 

@@ -8,7 +8,6 @@ from rigbench.commands.fit.model import Model
 from rigbench.contracts.errors import InputError
 from rigbench.contracts.job import Job
 from rigbench.contracts.method import Budget
-from rigbench.contracts.plugin import as_list
 from rigbench.contracts.protocol import Protocol
 from rigbench.registry.registry import PathLike, Registry, refuse_arrays
 from rigbench.runner.runner import Execution, Runner

@@ -24,9 +24,9 @@ from rigbench.registry.registry import PathLike, Registry
 def inspect(
     dataset: Dataset | PathLike,
     *,
-    channels: Sequence[str] | None = None,
+    channels: str | Sequence[str] | None = None,
     write_manifest: bool = False,
-    plugins: Iterable[PathLike] = (),
+    plugins: PathLike | Iterable[PathLike] = (),
     jobs: int | None = None,
     out: PathLike | None = "results",
 ) -> Inspection | FileInspection | None:

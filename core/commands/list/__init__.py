@@ -1,15 +1,14 @@
 """`rigbench.list`."""
 
-import os
 from collections.abc import Iterable
 
 from rigbench.commands.list.listing import details, overview
 from rigbench.contracts.document import Document
 from rigbench.registry.hooks import HOOKS
-from rigbench.registry.registry import Registry
+from rigbench.registry.registry import PathLike, Registry
 
 
-def list(name: str | None = None, *, plugins: Iterable[str | os.PathLike[str]] = ()) -> Document:
+def list(name: str | None = None, *, plugins: PathLike | Iterable[PathLike] = ()) -> Document:
     """List all plugins or those of one kind (`methods`), or show one plugin's parameters, needs and source."""
     registry = Registry(plugins)
     if name is None:
