@@ -146,9 +146,12 @@ def _without_unanalysed_copies(results: list[SourcedRow]) -> list[SourcedRow]:
 
 
 def _code_conflicts(results: Sequence[SourcedRow]) -> list[Conflict]:
-    """Rows with the same method name and the same library versions, but different code."""
+    """Rows with the same method name and the same library versions, but different code.
+
+    Reference rows are left out, because a user can neither run them again nor rename them.
+    """
     codes: dict[tuple[str, str], dict[str, str]] = {}
-    for result in results:
+    for result in (result for result in results if not result.reference):
         header = result.row.header
         if header.status == "ok" and header.code and not (header.dev or header.external or result.conflict):
             codes.setdefault((header.variant, repr(header.libraries)), {}).setdefault(header.code, result.source)

@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from boards import Guess, edit, with_predictions, write_rig
+from boards import Guess, edit, with_header, with_predictions, write_rig
 from fakes import Centroid
 
 import rigbench
@@ -109,3 +109,9 @@ def test_reference_rows_inside_the_results_folder_are_not_taken_for_the_users_ow
     shutil.copytree("board", "results/board")
     page = rigbench.run("fan", Centroid(), "run-disjoint:shots=1", jobs=0).page
     assert "feature-proto" not in page.read_text(encoding="utf-8")
+
+
+def test_a_built_in_method_whose_source_has_changed_is_in_no_conflict_with_its_reference_rows():
+    rigbench.run("fan", "feature-proto", "run-disjoint:shots=1", jobs=0)
+    edit(Path("results"), "feature-proto", lambda row: with_header(row, code="f" * 32))
+    assert rigbench.report(["board", "results"], out=None).conflicts == []
