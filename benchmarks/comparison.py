@@ -2,7 +2,7 @@
 
 python benchmarks/comparison.py [--parts suite,ablation,singles] [--jobs N]
 
-It needs `bench fetch --suite standard`. The part `suite` reads the rows that are in ./results.
+The part `suite` reads ./board. The others need `bench fetch --suite standard`.
 """
 
 import argparse
@@ -52,17 +52,17 @@ SINGLES = [
 
 
 def suite(jobs: int | None) -> Iterator[str]:
-    table = rigbench.report("results", suite="standard", out=None).table.query("setting == 'all' and status == 'ok'")
-    for track, rows in table.groupby("track"):
-        scores = rows.pivot(index="variant", columns="dataset", values="score")
-        scores = scores.loc[scores.mean(axis=1).sort_values(ascending=False).index]
-        first = rows.query("rank == 1").set_index(["variant", "dataset"]).index
-        yield f"\n### {track}\n"
-        yield from heading("Method", *scores.columns)
-        for method, values in scores.iterrows():
-            cells = (("**{:.2f}**" if (method, name) in first else "{:.2f}").format(x) for name, x in values.items())
-            yield line(f"`{method}`", *(cell.replace("nan", "") for cell in cells))
-        yield line("No-signal control", *(f"{x:.2f}" for x in rows.groupby("dataset")["control"].max()))
+    (overall,) = rigbench.report("board", suite="standard", out=None).board.overall
+    yield from heading("Method", "Overall (95% interval)", *overall.columns, "Seconds per task")
+    for entry in overall.entries:
+        mean = entry.score and entry.score.estimate
+        total = f"{mean.mean:.2f} ({mean.low:.2f} to {mean.high:.2f})" if mean else f"{len(entry.entries)} tables only"
+        tracks = (column.scores.get(entry.name) for column in overall.columns.values())
+        cells = (f"{track.estimate.mean:.2f}" if track else "" for track in tracks)
+        yield line(f"`{entry.name}`", total, *cells, f"{entry.seconds:.2g}" if entry.seconds else "")
+    controls = (f"{ranking.control:.2f}" for ranking in (overall.ranking, *overall.columns.values()))
+    yield line("No-signal control", *controls, "")
+    yield f"\n{overall.verdict} {overall.remarks}"
 
 
 def ablation(jobs: int | None) -> Iterator[str]:

@@ -28,7 +28,7 @@ def overview_jobs(runner: Runner, jobs: Sequence[Job]) -> list[Job]:
             chosen += [replace(own[0], protocol=runner.registry.build(Protocol, name)) for name in SINGLE_RUN_PROTOCOLS]
         chosen += own
     chosen = runner.supported(chosen) or chosen
-    smaller = [_with_fewer_tasks(runner, job) for job in chosen]
+    smaller = [with_fewer_tasks(runner, job) for job in chosen]
     if smaller != chosen:
         log.info("This overview draws fewer tasks on large data. For the usual number, name a protocol with -p.")
     return smaller
@@ -49,7 +49,7 @@ def _lacks_machines(runner: Runner, job: Job) -> bool:
     return not any("machine" in run.columns for run in runner.catalogue(job.dataset).runs)
 
 
-def _with_fewer_tasks(runner: Runner, job: Job) -> Job:
+def with_fewer_tasks(runner: Runner, job: Job) -> Job:
     """Episodes go first, and then seeds. The tasks that stay are among the usual ones, so their fits are reused."""
     if job.seeds or job.episodes or job.draw != Draw():
         return job

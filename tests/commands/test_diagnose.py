@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from fakes import STATES, Centroid
+from rogues import Logged
 
 import rigbench
 from rigbench import InputError
 from rigbench.cli.main import main
+from rigbench.commands import overview
 from rigbench.commands.diagnose.calibration import TemperatureScaling
 from rigbench.commands.diagnose.expectation import selection_bias
 
@@ -325,3 +327,16 @@ def test_with_one_run_per_state_methods_are_compared_on_new_combinations_and_one
     assert (diagnosis.method, diagnosis.metric) == ("svm:heads=component", "component_macro_f1")
     assert diagnosis.expected[0].protocol.startswith("unseen-combination")
     assert diagnosis.recordings[0].state == "a=1+c=1"
+
+
+def test_on_large_data_only_the_further_lines_have_fewer_tasks(known, tmp_path, monkeypatch, fit_log):
+    new, results, fits = record(tmp_path / "new.csv", "healthy", 99), [], []
+    for limit in (10_000, 100):
+        monkeypatch.setattr(overview, "MAX_TRAINING_RUNS", limit)
+        monkeypatch.setenv("RIGBENCH_CACHE", str(tmp_path / str(limit)))
+        results.append(rigbench.diagnose(known, new, methods=[Logged()], speed_rpm=600, **SMALL))
+        fits.append(len(list(fit_log.iterdir())) - sum(fits))
+    usual, limited = results
+    assert limited.expected[1].situation == "of a labelled specimen"
+    assert limited.expected[0] == usual.expected[0]
+    assert fits[0] - fits[1] == 20  # Four of the five seeds, with five folds each.

@@ -8,7 +8,7 @@ import typer
 def command(
     prune: Annotated[bool, typer.Option("--prune", help="Remove entries: all, or those past a limit below.")] = False,
     older_than: Annotated[float | None, typer.Option(metavar="DAYS", help="Those not used for this long.")] = None,
-    max_size: Annotated[float | None, typer.Option(metavar="MB", help="The oldest, down to this size.")] = None,
+    max_size: Annotated[float | None, typer.Option(metavar="MB", help="The least recently used, to this size.")] = None,
     kind: Annotated[str | None, typer.Option(help="Only this kind of entry.")] = None,
 ) -> None:
     """Show the cache's size by kind, or prune it. Results and downloads are never touched."""

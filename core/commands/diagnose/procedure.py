@@ -14,6 +14,7 @@ from rigbench.commands.diagnose.relatives import without_relatives
 from rigbench.commands.diagnose.result import Diagnosis, RecordingDiagnosis
 from rigbench.commands.fit.novelty import at_new_speed
 from rigbench.commands.fit.recordings import LacksChannels, check_signal, load_recording
+from rigbench.commands.overview import with_fewer_tasks
 from rigbench.contracts.catalogue import Catalogue, Run, abbreviate
 from rigbench.contracts.dataset import Dataset
 from rigbench.contracts.errors import InputError, Skip
@@ -115,10 +116,13 @@ class Procedure:
         lacks = tuple(channel.name for channel in catalogue.channels if channel.name not in signal.channels)
         return replace(run, sample_rate=signal.sample_rate, lacks=lacks)
 
-    def _rows(self, catalogue: Catalogue, protocol: str, methods: Sequence[Method]) -> Iterator[Row]:
+    def _job(self, catalogue: Catalogue, protocol: str) -> Job:
         spec = parse(protocol) | ({"classes": "all"} if catalogue.folds else {})
         # One division into combinations per seed is enough to choose by, and a fit on so many states is slow.
-        job = replace(self.job, protocol=spec, episodes=1 if protocol == NEW_COMBINATION_PROTOCOL else None)
+        episodes = 1 if protocol == NEW_COMBINATION_PROTOCOL else None
+        return replace(self.job, protocol=self.runner.registry.build(Protocol, spec), episodes=episodes)
+
+    def _rows(self, job: Job, methods: Sequence[Method]) -> Iterator[Row]:
         for row, *_ in self.runner.execute([replace(job, method=method) for method in methods]):
             # Speeds that are hidden from the methods still show in the signal, so the control is given them.
             runs = tuple(replace(run, columns=self.measured.run(run.id).columns) for run in row.catalogue.runs)
@@ -138,7 +142,7 @@ class Procedure:
             attempts.append(["combination"])
         reasons: list[str] = []
         for unit, *smaller in attempts:
-            rows = list(self._rows(catalogue, PROTOCOLS[unit], methods))
+            rows = list(self._rows(self._job(catalogue, PROTOCOLS[unit]), methods))
             scored = [(method, row) for method, row in zip(methods, rows, strict=True) if row.header.status == "ok"]
             if scored:
                 scored.sort(key=lambda pair: (bool(leak(pair[1])), -_score(pair[1]), pair[1].header.variant))
@@ -176,7 +180,8 @@ class Procedure:
         return scores
 
     def _leak_free_row(self, catalogue: Catalogue, protocol: str, method: Method) -> Row | None:
-        (row,) = self._rows(catalogue, protocol, [method])
+        """For a further line of the result. It chooses nothing, so on large data it has fewer tasks."""
+        (row,) = self._rows(with_fewer_tasks(self.runner, self._job(catalogue, protocol)), [method])
         return row if row.header.status == "ok" and not leak(row) else None
 
 
