@@ -2,7 +2,7 @@
 
 It times one whole epoch of the RPN, and one episode of each kind for MAML and ANIL, beside one step of a plain PyTorch
 loop. Signals are random, with the study's shapes, since their values do not change the time. Run it as a worker would
-be, with MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=4294967296. The plain MAML episode needs 6 GB of memory.
+be, with MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=4294967296. The plain MAML episode needs several GB.
 """
 
 import argparse
