@@ -72,8 +72,8 @@ def rpn_cost(source, context):
     x = torch.randn(BATCH_SIZE, 3, 4096, device=device)
     ours, plain = pretraining_network(3, 14).to(device), study_backbone(3, nn.BatchNorm1d).to(device)
     return {
-        "step_s": seconds(lambda: ours(x).square().sum().backward(), device, 2),
-        "plain_step_s": seconds(lambda: plain(x).square().sum().backward(), device, 2),
+        "step_s": seconds(lambda: ours(x).square().sum().backward(), device, 5),
+        "plain_step_s": seconds(lambda: plain(x).square().sum().backward(), device, 5),
         "epoch_s": epoch_s,
         "estimated_epoch_s": encoder.estimate(source, context),
         "hours": (ENCODERS * Encoder().epochs * epoch_s + ENCODER_ROWS * TASKS * task_s) / 3600,
