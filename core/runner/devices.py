@@ -33,9 +33,9 @@ def local_device(requested: str) -> str:
 
 
 def gpu_slots(device: str) -> list[dict[str, str]]:
-    """The environment of each worker that the GPUs have room for, with the cards in turn. A CPU has no slots."""
-    if device != "cuda":
-        return [{}] if device == "mps" else []
+    """The environment of each worker that the GPUs have room for, with the cards in turn."""
+    if device == "mps":
+        return [{}]
     import torch
 
     count = torch.cuda.device_count()

@@ -240,9 +240,10 @@ class Runner:
             elif jobs == 0:
                 self._pool = InProcess()
             else:
-                slots = gpu_slots(self._device()) if needs.device else []
-                size = jobs or min(cores(), len(slots) or cores())
-                self._pool = Processes(list(islice(cycle(slots or [{}]), size)), self._fingerprints.sources)
+                device = self._device() if needs.device else "cpu"
+                slots: list[dict[str, str]] = [{}] * cores() if device == "cpu" else gpu_slots(device)
+                size = jobs or min(cores(), len(slots))
+                self._pool = Processes(list(islice(cycle(slots), size)), self._fingerprints.sources)
         return self._pool
 
     def _worker_code(self, specs: Sequence[FitSpec]) -> list[Code | None]:
